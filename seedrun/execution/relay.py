@@ -7,10 +7,17 @@ import select
 import termios
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from seedrun.capture.secrets import StreamMasker
+from seedrun.metrics.series import Readings
+
+if TYPE_CHECKING:
+    from seedrun.metrics.printed.follower import Follower
 
 CHUNK_BYTES = 1 << 20
+# A shorter log is usually read at the end in less time than a process takes to start.
+FOLLOW_FROM_BYTES = 1 << 19
 
 
 class Relay:
@@ -18,12 +25,17 @@ class Relay:
         self, log: Path, masker: StreamMasker, echo: Callable[[bytes], None], terminal: int | None
     ) -> None:
         """With a `terminal`, the script sees one too, and keeps its colours and progress bars."""
+        self.path = log
         self._log = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
         self._masker = masker
         self._echo = echo
         self._end, self.child_end = _pipe() if terminal is None else _terminal_like(terminal)
         # Why the log is cut short.
         self.log_error: str | None = None
+        self._saved = 0
+        self._follower: Follower | None = None
+        # The printed metrics of a log that was long enough to be followed, once it is closed.
+        self.scanned: Readings | None = None
 
     def fileno(self) -> int:
         return self._end
@@ -52,8 +64,14 @@ class Relay:
         self._save(self._masker.rest())
         os.close(self._end)
         os.close(self._log)
+        self.scanned = self._follower.finish() if self._follower else None
 
     def _save(self, chunk: bytes) -> None:
+        self._saved += len(chunk)
+        if self._saved >= FOLLOW_FROM_BYTES and not self._follower:
+            from seedrun.metrics.printed.follower import Follower
+
+            self._follower = Follower(self.path)
         try:
             while chunk and not self.log_error:
                 chunk = chunk[os.write(self._log, chunk) :]

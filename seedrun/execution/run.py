@@ -14,9 +14,10 @@ import msgspec
 from seedrun.capture.hardware import kills_for_memory
 from seedrun.execution import hook, inject, warm
 from seedrun.execution.experiment import Experiment, Job
+from seedrun.execution.probes import Probes
 from seedrun.execution.process import Guard, Launch, Outcome
 from seedrun.execution.relay import Relay
-from seedrun.execution.survey import Probes, Survey, Surveyor
+from seedrun.execution.survey import Survey, Surveyor
 from seedrun.metrics.collect import collect
 from seedrun.metrics.files import Snapshot, snapshot
 from seedrun.model.inputs import changes
@@ -124,7 +125,7 @@ class Runner:
         for log, relay in zip(files.logs, relays, strict=True):
             if relay.log_error:
                 run.missing[log.name] = f"it is cut short ({relay.log_error})"
-        self._read_metrics(attempt, logs_are_whole=not any(relay.log_error for relay in relays))
+        self._read_metrics(attempt, relays)
         seen = hook.read(files.receipts)
         # The manifest keeps what they say, with secrets masked.
         for receipts in (files.receipts, files.calls):
@@ -181,16 +182,17 @@ class Runner:
             attempt.refusal = self._masked(seen.refusal)
             run.status, run.failure = "failed", attempt.refusal
 
-    def _read_metrics(self, attempt: Attempt, logs_are_whole: bool) -> None:
+    def _read_metrics(self, attempt: Attempt, relays: Sequence[Relay]) -> None:
         run, files = attempt.run, RunFiles.of(attempt.run)
         written, problems = attempt.metrics_files.written()
         # In a log that is cut short, the last value is not the run's last.
-        logs = files.logs if logs_are_whole else ()
-        found = collect(logs, files.metrics, written, self.experiment.patterns)
+        logs = () if any(relay.log_error for relay in relays) else files.logs
+        scanned = {relay.path: relay.scanned for relay in relays if relay.scanned}
+        found = collect(logs, files.metrics, written, self.experiment.patterns, scanned=scanned)
         run.metrics = {name: curve.values[-1] for name, curve in found.curves.items()}
         run.metric_sources = found.sources
         run.metric_problems = self._masked([*problems, *found.problems])
-        if not logs_are_whole:
+        if not logs:
             run.metric_problems.append("The log could not be saved, so nothing printed was read.")
         if curves := {name: c for name, c in found.curves.items() if len(c.values) > 1}:
             try:

@@ -1,7 +1,7 @@
 """One run's metrics, from every source in the order of trust."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from seedrun.metrics.files import Written, expand
 from seedrun.metrics.patterns import MetricPattern, read_patterns
 from seedrun.metrics.series import Readings
 from seedrun.model.manifest import MetricSource
-from seedrun.model.numbers import Curve
+from seedrun.model.numbers import Curve, to_number
 
 _MOST_PROBLEMS = 10
 
@@ -28,13 +28,22 @@ def collect(
     patterns: Sequence[MetricPattern],
     *,
     printed: bool = True,
+    scanned: Mapping[Path, Readings] | None = None,
 ) -> Collected:
-    """Never raises on content. `logs` has stdout first; `printed=False` leaves them to patterns."""
+    """Never raises on content. `logs` has stdout first; `printed=False` leaves them to patterns.
+
+    `scanned` has the printed metrics of the logs that were read while they were written.
+    """
     result = Collected({}, {}, [])
     taken: set[str] = set()
+    logs = [log for log in logs if _has_content(log)]
     try:
-        for readings in _by_trust(logs, own_file, files, patterns, printed):
+        for readings in _asked_for(logs, own_file, files, patterns):
             _take(readings, taken, result)
+        if printed and logs:
+            from seedrun.metrics.printed.streams import read_streams
+
+            _take(read_streams(logs, scanned or {}), taken, result)
     except (SeedrunError, OSError) as error:
         # What the file held is unknown, so nothing less trusted may stand in for it.
         result.problems.insert(0, str(error))
@@ -43,28 +52,22 @@ def collect(
     return result
 
 
-def _by_trust(
+def _asked_for(
     logs: Sequence[Path],
     own_file: Path | None,
     files: Sequence[Path | Written],
     patterns: Sequence[MetricPattern],
-    printed: bool,
 ) -> Iterator[Readings]:
     if own_file and _has_content(own_file):
-        from seedrun.metrics.formats.json_file import read_json
+        from seedrun.metrics.formats.json_file import read
 
-        yield read_json(Written(own_file, "SEEDRUN_METRICS"), deliberate=True)
+        yield read(Written(own_file, "SEEDRUN_METRICS"), deliberate=True)
     if files:
         from seedrun.metrics.formats.choose import read_files
 
         yield read_files([written for file in files for written in _as_written(file)])
-    logs = [log for log in logs if _has_content(log)]
     if patterns:
         yield _match(logs, patterns)
-    if printed and logs:
-        from seedrun.metrics.printed.streams import read_streams
-
-        yield read_streams(logs)
 
 
 def _has_content(path: Path) -> bool:
@@ -97,5 +100,8 @@ def _take(readings: Readings, taken: set[str], result: Collected) -> None:
     for name, series in readings.series.items():
         if name not in taken and series.count:
             taken.add(name)
-            curve = result.curves[name] = series.curve()
-            result.sources[name] = series.source(curve)
+            steps, values, count = series.points()
+            result.curves[name] = Curve(steps, list(map(to_number, values)))
+            result.sources[name] = MetricSource(
+                where=series.where, points=count, last_step=steps[-1]
+            )

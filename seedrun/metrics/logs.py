@@ -1,8 +1,10 @@
 """A saved log in pieces of bounded size, as a terminal would have shown its text."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 # Small enough to stay in the processor's cache over several scans.
 PIECE_BYTES = 1 << 17
@@ -10,19 +12,22 @@ PIECE_BYTES = 1 << 17
 
 def pieces(path: Path, start: int = 0) -> Iterator[tuple[int, bytes]]:
     """Whole lines or redraws, each piece with the number of its first line."""
-    line = 1
     with path.open("rb", buffering=0) as log:
+        line = 1 + lines_before(log, start)
         while piece := log.read(PIECE_BYTES):
-            offset = log.tell() - len(piece)
-            if offset < start:
-                piece = piece[: start - offset]
-                log.seek(offset + len(piece))
-            else:
-                if len(piece) == PIECE_BYTES:
-                    piece = piece[: _last_break(piece)]
-                    log.seek(offset + len(piece))
-                yield line, piece
+            if len(piece) == PIECE_BYTES:
+                piece = piece[: _last_break(piece)]
+                log.seek(len(piece) - PIECE_BYTES, os.SEEK_CUR)
+            yield line, piece
             line += _count_lines(piece)
+
+
+def lines_before(file: BinaryIO, offset: int) -> int:
+    """Read up to `offset`, counting lines."""
+    count = 0
+    while block := file.read(min(PIECE_BYTES, offset - file.tell())):
+        count += _count_lines(block)
+    return count
 
 
 def _last_break(piece: bytes) -> int:

@@ -4,9 +4,6 @@ from array import array
 from itertools import pairwise
 from math import isfinite, isnan, nan
 
-from seedrun.model.manifest import MetricSource
-from seedrun.model.numbers import Curve, to_number
-
 MOST_NAMES = 1_000
 LONGEST_NAME = 200
 MOST_POINTS = 5_000
@@ -57,23 +54,17 @@ class Series:
                 self.kept.extend(kept[start : start + 3])
             self.stride *= 2
 
-    def curve(self) -> Curve:
+    def points(self) -> tuple[list[float], list[float], int]:
+        """The steps and values that were kept, and how many there were in all."""
         steps, values = list(self.kept[1::3]), [*self.kept[2::3], self.value]
         if steps and isnan(self.step) and _is_axis(steps):
             # A closing summary has no step of its own: it restates the last value or joins it.
             if values[-1] == values[-2]:
-                values.pop()
-            else:
-                steps.append(steps[-1])
+                return steps, values[:-1], self.count - 1
+            steps.append(steps[-1])
         elif not _is_axis(steps := [*steps, self.step]):
             steps = [*self.kept[0::3], float(self.count - 1)]
-        return Curve(steps, [to_number(value) for value in values])
-
-    def source(self, curve: Curve) -> MetricSource:
-        restated = len(self.kept) // 3 + 1 - len(curve.steps)
-        return MetricSource(
-            where=self.where, points=self.count - restated, last_step=curve.steps[-1]
-        )
+        return steps, values, self.count
 
     @property
     def where(self) -> str:
@@ -95,6 +86,8 @@ class Readings:
         # Metrics whose last value is no number. No earlier or less trusted one may stand in.
         self.withheld: dict[str, str] = {}
         self.problems: list[str] = []
+        # Those whose last value was drawn in a progress bar.
+        self.from_bars: set[str] = set()
         self._room = MOST_POINTS
         self._overflow: Series | None = None
 

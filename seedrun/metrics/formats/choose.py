@@ -1,23 +1,20 @@
 """Which reader a metrics file needs, and one set of metrics from several files."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from importlib import import_module
 
 from seedrun.metrics import names
 from seedrun.metrics.files import Written
-from seedrun.metrics.formats.csv_file import read_csv
-from seedrun.metrics.formats.events import read_events
-from seedrun.metrics.formats.json_file import read_json
-from seedrun.metrics.records.documents import is_json
 from seedrun.metrics.series import MOST_NAMES, Readings, Series
 
-Reader = Callable[[Written], Readings]
+# Modules of this package, each with `recognises(path)` and `read(file)`. The first that fits reads.
+FORMATS = ("events", "json_file", "csv_file", "text")
 
 
 def read_files(files: Sequence[Written]) -> Readings:
     merged = Readings("")
     for file in files:
-        readings = _reader(file)(file)
+        readings = _read(file)
         if not readings.series and not readings.withheld:
             merged.problems.append(f"{file.name} holds no metric from this run.")
         merged.problems += readings.problems
@@ -30,20 +27,10 @@ def read_files(files: Sequence[Written]) -> Readings:
     return merged
 
 
-def _reader(file: Written) -> Reader:
-    if "tfevents" in file.path.name:
-        return read_events
-    if is_json(file.path):
-        return read_json
-    with file.path.open("rb") as stream:
-        has_header = re.match(rb"[^:=\n]*[,;\t][^:=\n]*\n", stream.read(1 << 16))
-    return read_csv if has_header or file.path.suffix.lower() in (".csv", ".tsv") else _read_text
-
-
-def _read_text(file: Written) -> Readings:
-    from seedrun.metrics.printed.scan import scan
-
-    return scan(file.path, file.name, file.start)[0]
+def _read(file: Written) -> Readings:
+    modules = (import_module(f"{__package__}.{name}") for name in FORMATS)
+    readings: Readings = next(each for each in modules if each.recognises(file.path)).read(file)
+    return readings
 
 
 def _choose(name: str, new: Series, merged: Readings) -> None:

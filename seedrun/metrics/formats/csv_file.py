@@ -1,6 +1,8 @@
 """Metrics in CSV or TSV: a column for each, or a row for each with `metric` and `value`."""
 
+import re
 from math import isfinite
+from pathlib import Path
 
 from seedrun.metrics import names
 from seedrun.metrics.files import Written
@@ -13,7 +15,13 @@ from seedrun.metrics.series import NO_STEP, Readings
 _LABELS = (*names.METRIC_KEYS, "")
 
 
-def read_csv(file: Written) -> Readings:
+def recognises(path: Path) -> bool:
+    with path.open("rb") as file:
+        has_header = re.match(rb"[^:=\n]*[,;\t][^:=\n]*\n", file.read(1 << 16))
+    return bool(has_header) or path.suffix.lower() in (".csv", ".tsv")
+
+
+def read(file: Written) -> Readings:
     with open_delimited(file.path, file.name, file.start) as sheet:
         return _read(sheet)
 

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from seedrun.errors import SeedrunError
@@ -18,7 +19,11 @@ _PACKED = {1: struct.Struct("<f"), 2: struct.Struct("<d")}
 _LARGEST_EVENT = 1_000_000
 
 
-def read_events(file: Written) -> Readings:
+def recognises(path: Path) -> bool:
+    return "tfevents" in path.name
+
+
+def read(file: Written) -> Readings:
     try:
         from google.protobuf.message import DecodeError
         from tensorboard.compat.proto.event_pb2 import Event

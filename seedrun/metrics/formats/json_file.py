@@ -8,14 +8,17 @@ from seedrun.metrics.files import Written
 from seedrun.metrics.formats.one_seed import OneSeed
 from seedrun.metrics.nested import entries
 from seedrun.metrics.records.cells import parse_number
-from seedrun.metrics.records.documents import documents
+from seedrun.metrics.records.documents import documents, is_json
 from seedrun.metrics.series import Readings
 
 # Parsed JSON takes about ten times the room of its text.
 _LARGEST_DOCUMENT = 4_000_000
 
 
-def read_json(file: Written, *, deliberate: bool = False) -> Readings:
+recognises = is_json
+
+
+def read(file: Written, *, deliberate: bool = False) -> Readings:
     """In a `deliberate` file every key is meant as a metric; others hold descriptions too."""
     readings = Readings(file.name)
     seeds = OneSeed(file.name)

@@ -46,7 +46,7 @@ class Ledger:
         """Note a value that is no number, so that an earlier one does not pass for the last."""
         self._spoiled[series] = shown, line
 
-    def settle(self) -> tuple[Readings, set[str]]:
+    def settle(self) -> Readings:
         """`Train: acc=…` and `Test: acc=…` become two names; a label used once stays as it is."""
         found = {key: series for key, series in self._readings.series.items() if series.count}
         uses = Counter(key.partition(" ")[2] for key in found)
@@ -63,5 +63,6 @@ class Ledger:
             shown, line = self._spoiled.get(series, ("", 0))
             if line > series.line:
                 settled.withhold(name, shown, line)
-        bars = {name for name, s in settled.series.items() if self.bar_lines.get(s) == s.line}
-        return settled, bars
+            if self.bar_lines.get(series) == series.line:
+                settled.from_bars.add(name)
+        return settled

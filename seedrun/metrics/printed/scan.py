@@ -1,6 +1,7 @@
 """One pass over a log, which skips what cannot hold a metric and samples what repeats."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from seedrun.metrics.logs import PIECE_BYTES, pieces, plain
@@ -14,14 +15,19 @@ _MOST_KINDS = 2_000
 _SAMPLES = 500
 
 
-def scan(path: Path, name: str, start: int = 0) -> tuple[Readings, set[str]]:
-    """The metrics, and which of them were last seen in a progress bar."""
+def scan(
+    path: Path, name: str, start: int = 0, wait_for: Callable[[int], None] = lambda size: None
+) -> Readings:
+    """`wait_for` returns once a log that is still being written has that size, or is whole."""
     scanner = _Scanner(name)
-    size, done, was_fruitful = path.stat().st_size, start, True
+    done, was_fruitful = start, True
+    # With two pieces in hand, a growing log is cut and skipped exactly as a whole one would be.
+    wait_for(done + 2 * PIECE_BYTES)
     for first, piece in pieces(path, start):
         done += len(piece)
-        if was_fruitful or size - done < PIECE_BYTES or _has_numbers(piece):
+        if was_fruitful or _has_numbers(piece) or path.stat().st_size - done < PIECE_BYTES:
             was_fruitful = scanner.read(piece, first)
+        wait_for(done + 2 * PIECE_BYTES)
     scanner.reader.close()
     return scanner.ledger.settle()
 

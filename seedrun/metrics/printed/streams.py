@@ -1,6 +1,6 @@
 """One set of metrics from stdout and stderr, whose order in time is unknown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import isclose
 from pathlib import Path
 
@@ -9,12 +9,13 @@ from seedrun.metrics.printed.scan import scan
 from seedrun.metrics.series import Readings
 
 
-def read_streams(logs: Sequence[Path]) -> Readings:
+def read_streams(logs: Sequence[Path], scanned: Mapping[Path, Readings]) -> Readings:
     """A printed line beats a progress bar, and otherwise the first log beats the next."""
     merged = Readings("")
-    from_bars: set[str] = set()
+    from_bars = merged.from_bars
     for log in logs:
-        readings, bars = scan(log, log.name)
+        readings = scanned.get(log) or scan(log, log.name)
+        bars = readings.from_bars
         merged.problems += readings.problems
         for name, why in readings.withheld.items():
             if name not in merged.series or name in from_bars:
@@ -23,7 +24,7 @@ def read_streams(logs: Sequence[Path]) -> Readings:
             first = merged.series.get(name)
             if not first or (name in from_bars and name not in bars):
                 merged.series[name] = series
-                from_bars = from_bars | {name} if name in bars else from_bars - {name}
+                (from_bars.add if name in bars else from_bars.discard)(name)
             elif name not in bars and _disagree(name, first.value, series.value):
                 merged.problems.append(
                     f"{name} is {first.value:g} in {first.where} and {series.value:g} in "

@@ -9,8 +9,9 @@ from itertools import chain, islice
 from pathlib import Path
 
 from seedrun.errors import SeedrunError
+from seedrun.metrics.logs import lines_before
 from seedrun.metrics.records.cells import decimal_mark, is_number
-from seedrun.metrics.records.sheet import Row, Sheet, lines_before, reading
+from seedrun.metrics.records.sheet import Row, Sheet, reading
 
 _SEPARATORS = "\t;,|"
 _SAMPLE_LINES = 200

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from seedrun.errors import SeedrunError
-from seedrun.metrics.records.sheet import lines_before, reading
+from seedrun.metrics.logs import lines_before
+from seedrun.metrics.records.sheet import reading
 
 _decode = json.JSONDecoder().raw_decode
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
 
 from seedrun.errors import SeedrunError
 from seedrun.metrics.records.cells import parse_number
@@ -51,11 +50,3 @@ def reading(name: str) -> Iterator[None]:
         ) from None
     except OSError as error:
         raise SeedrunError(f"{name} cannot be read: {error.strerror}.") from None
-
-
-def lines_before(file: BinaryIO, offset: int) -> int:
-    """Read up to `offset`, counting lines."""
-    count = 0
-    while block := file.read(min(1 << 20, offset - file.tell())):
-        count += block.count(b"\n")
-    return count
