@@ -57,8 +57,6 @@ class Sbatch:
             raise SeedrunError("Slurm cannot write to a path with a \\; choose another --store.")
         # -P keeps the project's own modules from standing in for seedrun's.
         task = shlex.join(["exec", sys.executable, "-P", "-m", "seedrun.execution.slurm.task"])
-        # Slurm takes no mixture of `a?b` and `a,b`; the earlier array has waited for those.
-        waits = [self._dependency * ("?" not in self._dependency), f"afterany:{after}"]
         return [
             "sbatch",
             # Before the user's words, so that a stray one is not taken for a script to submit.
@@ -66,12 +64,17 @@ class Sbatch:
             f"--job-name={name}",
             "--export=ALL",
             *self._words,
-            *[f"--dependency={','.join(filter(None, waits))}"] * bool(after),
-            f"--array=0-{size - 1}" + f"%{throttle}" * bool(throttle),
+            *([self._waiting_for(after)] if after else []),
+            f"--array=0-{size - 1}" + (f"%{throttle}" if throttle else ""),
             f"--output={files.log_pattern}",
             "--open-mode=append",
             "--parsable",
         ]
+
+    def _waiting_for(self, job: str) -> str:
+        # Slurm takes no mixture of `a?b` and `a,b`; the earlier array has waited for those.
+        own = [self._dependency] if self._dependency and "?" not in self._dependency else []
+        return "--dependency=" + ",".join([*own, f"afterany:{job}"])
 
 
 def submit(command: Sequence[str], variables: Mapping[str, str]) -> str:

@@ -9,11 +9,11 @@ import msgspec
 from seedrun.errors import Exit, SeedrunError, listed
 from seedrun.execution.experiment import Experiment, Job
 from seedrun.execution.local import Ending, changed_message
+from seedrun.execution.probes import Probes
 from seedrun.execution.slurm import sbatch
 from seedrun.execution.slurm.follow import ANSWER_SECONDS, Array, Follower, Signals
-from seedrun.execution.slurm.order import Order
+from seedrun.execution.slurm.order import Assignment, Order, tasks_of
 from seedrun.execution.slurm.record import Recorder
-from seedrun.execution.survey import Probes
 from seedrun.execution.watch import Watch
 from seedrun.model.manifest import Manifest, SlurmTask
 from seedrun.model.options import SweepOptions
@@ -44,7 +44,7 @@ class SlurmSweep:
     def commands(self, jobs: list[Job]) -> Iterator[list[str]]:
         files = ArrayFiles.of(self._store.root, "ARRAY")
         for number, part in enumerate(_parts(jobs, sbatch.USUAL_ARRAY_SIZE)):
-            yield part[0].experiment.masked(self._command(part, files, "EARLIER" * bool(number)))
+            yield part[0].experiment.masked(self._command(part, files, "EARLIER" if number else ""))
 
     def run(
         self, jobs: Iterable[Job], watches: Mapping[Experiment, Watch], progress: Progress
@@ -88,7 +88,7 @@ class SlurmSweep:
         if arrays:
             runs = counted(sum(len(array.runs) for array in arrays), "run")
             ids = listed(array.job for array in arrays)
-            say(f"submitted {runs} as Slurm job{'s' * (len(arrays) > 1)} {ids}")
+            say(f"submitted {runs} as Slurm job{'s' if arrays[1:] else ''} {ids}")
             say("leave the code and data as they are until every run has started")
         return arrays
 
@@ -107,11 +107,12 @@ class SlurmSweep:
                 if signals.received:
                     return None
             write_atomically(files.baseline, msgspec.json.encode(recorder.baseline()))
+            experiments, tasks = tasks_of(jobs, [run.id for run in runs])
             order = Order(
                 self._store.root,
                 files.name,
-                [(job, run.id) for job, run in zip(jobs, runs, strict=True)],
-                {job.experiment: recorder.history(job.experiment) for job in jobs},
+                [Assignment.of(each, recorder.history(each)) for each in experiments],
+                tasks,
                 recorder.leaders,
                 self._options.fail_fast,
             )

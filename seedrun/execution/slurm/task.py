@@ -7,16 +7,15 @@ import sys
 
 import msgspec
 
-from seedrun.capture.secrets import Secrets
 from seedrun.errors import Exit, SeedrunError, listed
 from seedrun.execution.experiment import Job
 from seedrun.execution.local import LocalSweep
+from seedrun.execution.probes import Probes
 from seedrun.execution.run import Attempt, Runner
 from seedrun.execution.slots import thread_caps
 from seedrun.execution.slurm.baseline import Baseline
 from seedrun.execution.slurm.drift import Drift
 from seedrun.execution.slurm.order import SIBLINGS, Order
-from seedrun.execution.survey import Probes
 from seedrun.execution.watch import Watch
 from seedrun.model.manifest import Manifest, SlurmTask
 from seedrun.render.progress import Progress, say
@@ -30,9 +29,10 @@ class TaskRunner(Runner):
 
     def __init__(self, order: Order, index: int) -> None:
         store = Store(order.store)
-        self.job, first_id = order.tasks[index]
-        experiment = self.job.experiment
-        self._first = store.read(experiment.name, first_id)
+        # Under --export=NONE, an srun in the command would otherwise drop the seed's variables.
+        self.job = order.job(index, dict(os.environ, SLURM_EXPORT_ENV="ALL"))
+        experiment, task = self.job.experiment, order.tasks[index]
+        self._first = store.read(*order.run_of(task))
         self._files = ArrayFiles.of(store.root, order.array)
         self._baseline = msgspec.json.decode(self._files.baseline.read_bytes(), type=Baseline)
         self._task = SlurmTask(
@@ -45,9 +45,10 @@ class TaskRunner(Runner):
             log_start=self._files.log(index).stat().st_size,
         )
         near = order.tasks[max(0, index - SIBLINGS) : index]
-        siblings = {*order.leaders, *((job.experiment.name, id) for job, id in near)}
-        self._sibling_ids = sorted(siblings - {(experiment.name, first_id)})
-        self._earlier = _read(store, [(experiment.name, id) for id in order.history[experiment]])
+        siblings = {*order.leaders, *map(order.run_of, near)}
+        self._sibling_ids = sorted(siblings - {order.run_of(task)})
+        history = order.assignments[task.assignment].history
+        self._earlier = _read(store, [(experiment.name, id) for id in history])
         self._has_company = False
         own = [r for r in _read(store, self._sibling_ids) if r.sweep.id == experiment.sweep.id]
         super().__init__(experiment, store, Probes(store), [*self._earlier, *own])
@@ -117,16 +118,11 @@ def _read(store: Store, runs: list[tuple[str, str]]) -> list[Manifest]:
 
 def main() -> int:
     order = Order.take_from(os.environ)
-    index = int(os.environ["SLURM_ARRAY_TASK_ID"])
-    experiment = order.tasks[index][0].experiment
-    # Under --export=NONE, an srun in the command would otherwise drop the seed's variables.
-    experiment.environment = dict(os.environ, SLURM_EXPORT_ENV="ALL") | experiment.environment
-    on_node = Secrets.gather(experiment.environment, [], [])
-    experiment.secrets = Secrets(experiment.secrets.values + on_node.values)
     # For `--signal=B:USR1@120`, which warns of the time limit.
     for number in (signal.SIGUSR1, signal.SIGUSR2):
         signal.signal(number, lambda *_: signal.raise_signal(signal.SIGTERM))
-    runner = TaskRunner(order, index)
+    runner = TaskRunner(order, int(os.environ["SLURM_ARRAY_TASK_ID"]))
+    experiment = runner.job.experiment
     if not runner.may_start(order.fail_fast):
         return Exit.REFUSED
     # Not every cluster binds a job to its cores, and libraries would then use the whole node's.
