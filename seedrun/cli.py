@@ -34,19 +34,21 @@ Example:
 
 class _Command(TyperCommand):
     def get_params(self, ctx: Any) -> Any:
-        return _with_bare_switches(super().get_params(ctx))
+        return _without_types(super().get_params(ctx))
 
 
 class _Group(TyperGroup):
     def get_params(self, ctx: Any) -> Any:
-        return _with_bare_switches(super().get_params(ctx))
+        return _without_types(super().get_params(ctx))
 
 
-def _with_bare_switches(parameters: list[Any]) -> list[Any]:
-    """typer's help shows `--clean <bool>`, as if a switch took a value."""
+def _without_types(parameters: list[Any]) -> list[Any]:
+    """typer's help would show `--clean <bool>` and `SOURCE <list[str]>`."""
     for parameter in parameters:
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""
+        elif parameter.param_type_name == "argument":
+            parameter.display_type_rich = lambda ctx: None
     return parameters
 
 

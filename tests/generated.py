@@ -8,8 +8,8 @@ import typer
 
 from seedrun.cli import build_app
 from seedrun.model.bundle import Bundle
+from seedrun.model.document import to_json
 from seedrun.model.manifest import Manifest
-from seedrun.model.numbers import to_json
 from seedrun.model.report import Report
 from seedrun.plan.keys import PlanKeys
 

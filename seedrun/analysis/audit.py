@@ -109,14 +109,10 @@ def _findings(subject: Subject) -> Iterator[Finding]:
     wanted = results.plan and results.plan.metric
     named = [name for name in results.values if wanted and normalise(name) == normalise(wanted)]
     metric = next(iter(named), wanted or next(iter(ranked(results.values) or results.values), ""))
-    if metric or len(results.absent) == len(results.seeds):
-        yield from values.check(results, metric)
-    else:
-        message = "No metric was found in its output; print one as `name: value`."
-        yield Finding("no-metric", "error", results.name, message, task=results.task)
+    yield from values.check(results, metric) if metric else values.without_metrics(results)
     gaps = {what: why for run in subject.runs for what, why in run.missing.items()}
     for what, why in gaps.items():
         if what.startswith("data ") or what in ("hook", "tracked files"):
             lost = "what the script imported and read" if what == "hook" else f"the {what}"
             message = f"There is no record of {lost}: {why}. Mend that, and run the seeds again."
-            yield Finding("not-recorded", "warning", results.name, message, task=results.task)
+            yield results.finding("not-recorded", "warning", message)

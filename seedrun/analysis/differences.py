@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from seedrun.analysis.revisions import inputs_of
+from seedrun.analysis.revisions import inputs_of, written_by
+from seedrun.analysis.settings import PLAIN_WORDS, arguments_of, keys_of
 from seedrun.errors import listed
 from seedrun.model.difference import Aspect, Change
 from seedrun.model.inputs import (
@@ -16,7 +17,9 @@ from seedrun.model.inputs import (
     REWRITTEN,
     aspect_of,
     changes,
+    differing,
     is_data_set,
+    is_listing,
     split_key,
 )
 from seedrun.model.manifest import Code, Environment, Manifest
@@ -85,16 +88,21 @@ def changes_between(before: Manifest, after: Manifest) -> dict[str, list[str]]:
         inputs |= {key: installed.get(split_key(key)[1], ABSENT) for key in used}
     # It only hands over seeds and metrics, and a rebuild borrows it from the one that is running.
     inputs.pop("package:seedrun", None)
-    found = {
-        aspect: changes(before.inputs, {k: v for k, v in inputs.items() if aspect_of(k) == aspect})
-        for aspect in ("code", "data", "config", "packages")
-    }
+    found = changes_by_aspect(before.inputs, inputs)
     sides = (Side([run], set(), lambda *_: None) for run in (before, after))
     for change in _machines(*sides):
         if change.kind != "model" or after.status == "finished":
             words = f"{change.name} ({change.a or 'none'} → {change.b or 'none'})"
             found.setdefault(change.kind, []).append(words)
     return {aspect: words for aspect, words in found.items() if words}
+
+
+def changes_by_aspect(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, list[str]]:
+    changed = {key: after[key] for key in differing(before, after)}
+    return {
+        aspect: changes(before, {k: v for k, v in changed.items() if aspect_of(k) == aspect})
+        for aspect in ("code", "data", "config", "packages")
+    }
 
 
 def _changes(kind: str, a: Mapping[str, str], b: Mapping[str, str]) -> Iterator[Change]:
@@ -105,7 +113,7 @@ def _changes(kind: str, a: Mapping[str, str], b: Mapping[str, str]) -> Iterator[
 
 def _files(a: Side, b: Side, *kinds: str) -> list[Change]:
     """A file that either side wrote is no input."""
-    written = {name for side in (a, b) for run in side.runs for name in run.outputs}
+    written = written_by(a.runs + b.runs)
     found = _changes("file", a.of_kind(*kinds), b.of_kind(*kinds))
     kept = (
         c for c in found if c.name not in written and {OUTPUT, REWRITTEN}.isdisjoint((c.a, c.b))
@@ -135,7 +143,7 @@ def _code(a: Side, b: Side) -> Iterator[Change]:
     files = {change.name: change for change in _tracked(a, b) if not is_data_set(change.name)}
     files |= {change.name: change for change in _files(a, b, "code")}
     # With the same script, an option may import one more module; that is no other code.
-    is_swapped = all(any(getattr(c, side) is None for c in files.values()) for side in "ab")
+    is_swapped = any(not c.a for c in files.values()) and any(not c.b for c in files.values())
     for change in files.values():
         yield change if is_swapped or (change.a and change.b) else _aside(change)
     commits = _commit(a.runs[0].code), _commit(b.runs[0].code)
@@ -157,14 +165,15 @@ def _data(a: Side, b: Side) -> Iterator[Change]:
     for change in files:
         is_moved = not (change.a and change.b) and (change.a or change.b) in moved
         yield _aside(change) if is_moved else change
+    # Where no file that was read shows it, the names in a folder may be what differs.
+    for key in () if files else filter(is_listing, differing(a.inputs, b.inputs)):
+        yield Change("file", split_key(key)[1], a.inputs[key][:12], b.inputs[key][:12])
     for change in _tracked(a, b):
         if is_data_set(change.name):
             yield change if change.a and change.b else _aside(change)
 
 
 def _arguments(a: Side, b: Side) -> Iterator[Change]:
-    from seedrun.analysis.settings import PLAIN_WORDS, arguments_of
-
     runs = a.runs[0], b.runs[0]
     commands = [
         [word.replace(f"{run.root}/", "./") if run.root else word for word in run.template]
@@ -198,8 +207,6 @@ def _config_files(a: Side, b: Side) -> Iterator[Change]:
 
 def _keys(a: Side, first: str, b: Side, second: str) -> list[Change]:
     """The keys that differ or, in a format that cannot be parsed, the lines."""
-    from seedrun.analysis.settings import keys_of
-
     before, after = a.config(first), b.config(second)
     if before is None or after is None:
         return []
@@ -249,12 +256,11 @@ def _machines(a: Side, b: Side) -> Iterator[Change]:
 
 
 def _hardware(machine: Environment) -> dict[str, object]:
-    gpus = Counter(gpu.name or "unknown GPU" for gpu in machine.gpus)
     return {
         "CPU": machine.cpu,
         "cores": machine.cores,
         "memory": f"{round(machine.memory_bytes / _GIB)} GiB",
-        "GPU": " + ".join(f"{count} × {name}" for name, count in sorted(gpus.items())),
+        "GPU": " + ".join(machine.gpu_models),
     }
 
 

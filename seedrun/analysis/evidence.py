@@ -44,7 +44,7 @@ def gathered(subjects: Sequence[Subject], phrase: Callable[[Subject], str]) -> l
         return list(names)
     lines = [f"{listed(own, most=3)}: {text}" for text, own in names.items()]
     more = len(lines) - MOST_PHRASES
-    return lines[:MOST_PHRASES] + [f"and {more:,} more"] * (more > 0)
+    return [*lines[:MOST_PHRASES], f"and {more:,} more"] if more > 0 else lines
 
 
 def seeds(subject: Subject) -> str:
@@ -98,7 +98,7 @@ def seeding(subject: Subject) -> str:
     ways = listed(_WAYS.get(way, way) for way in subject.runs[0].seeding.via)
     results = subject.results.values.values()
     vary = any(len(set(values.values())) > 1 for values in results)
-    return f"given through {ways}" + "; the results vary with it" * vary
+    return f"given through {ways}" + ("; the results vary with it" if vary else "")
 
 
 def inputs(subject: Subject) -> str:

@@ -6,6 +6,7 @@ from seedrun.analysis.verdicts import is_improvement
 from seedrun.errors import SeedrunError, listed
 from seedrun.model.report import Comparison, Direction, Gate, Metric, ReportOptions, Requirement
 from seedrun.model.results import Results
+from seedrun.words import with_task
 
 
 def check_usage(
@@ -50,7 +51,7 @@ def decide(
     if other_data:
         reasons.append(f"{listed(other_data)} used other data (see --allow-differs data)")
     for comparison in comparisons:
-        subject = label(comparison.candidate, comparison.task)
+        subject = with_task(comparison.candidate, comparison.task)
         if require == "better" and not is_improvement(comparison, direction):
             reasons.append(f"{subject} is not shown to be better than {comparison.baseline}")
         if require == "not-worse" and not comparison.not_worse:
@@ -58,7 +59,3 @@ def decide(
                 f"{subject} may be worse than {comparison.baseline} by more than the margin"
             )
     return Gate(require=require, passed=not reasons, reasons=reasons)
-
-
-def label(experiment: str, task: str | None) -> str:
-    return f"{experiment} on {task}" if task else experiment

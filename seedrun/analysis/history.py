@@ -50,8 +50,10 @@ class History:
         self._own_plans: dict[Revision, Frozen | None] = {}
         self._inputs: dict[Revision, dict[str, str]] = {}
 
-    def plan_of(self, run: Manifest) -> Frozen | None:
-        return self._by_checksum.get(run.sweep.plan or "")
+    def plans_of(self, runs: Iterable[Manifest]) -> list[Frozen]:
+        """The frozen plans that these runs followed, each once."""
+        checksums = dict.fromkeys(run.sweep.plan for run in runs)
+        return [self._by_checksum[each] for each in checksums if each in self._by_checksum]
 
     def first_plan(self, revision: Revision) -> Frozen | None:
         """The plan under which these results first existed, in an earlier round or name too."""
@@ -102,8 +104,9 @@ class History:
             return seen.sighting.inputs == _checksum(revision)
         return self._outlines[revision] == self._outlines[other] and self._agree(revision, other)
 
-    def is_kept(self, seed: int, run_id: str) -> bool:
-        return (seed, run_id) in self._by_run
+    def deleted_seeds(self, seen: Seen) -> set[int]:
+        """Those whose runs a report showed, and that the store no longer has."""
+        return {seed for seed, run in seen.sighting.runs.items() if (seed, run) not in self._by_run}
 
     def new_sightings(self, shown: Iterable[tuple[Revision, list[str]]]) -> list[Sighting]:
         """Of revisions and their metrics in a report, what the ledger does not have yet."""
@@ -114,7 +117,7 @@ class History:
             earlier = [
                 s.sighting for s in self._seen_by_name[revision.name] if s.revision is revision
             ]
-            runs = {seed: _short_id(run) for seed, run in revision.counted.items()}
+            runs = {seed: run.short_id for seed, run in revision.counted.items()}
             known = {run for sighting in earlier for run in sighting.runs.items()}
             new = dict(sorted(runs.items() - known))
             plan = self.first_plan(revision)
@@ -154,7 +157,7 @@ class History:
 
     @cached_property
     def _by_run(self) -> dict[tuple[int, str], Revision]:
-        return {(run.seed, _short_id(run)): r for r in self.revisions for run in r.runs}
+        return {(run.seed, run.short_id): r for r in self.revisions for run in r.runs}
 
     @cached_property
     def _seen(self) -> list[Seen]:
@@ -189,7 +192,7 @@ class History:
     def _own_plan(self, revision: Revision) -> Frozen | None:
         if revision not in self._own_plans:
             runs = (*revision.counted.values(), *reversed(revision.runs))
-            plan = next(filter(None, map(self.plan_of, runs)), None)
+            plan = next(iter(self.plans_of(runs)), None)
             self._own_plans[revision] = plan or self._plan_by_name(revision)
         return self._own_plans[revision]
 
@@ -218,10 +221,6 @@ def _grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     for item in items:
         groups[key(item)].append(item)
     return groups
-
-
-def _short_id(run: Manifest) -> str:
-    return run.id.rpartition("-")[2]
 
 
 def _typical(revision: Revision) -> Manifest:

@@ -6,7 +6,7 @@ from seedrun.analysis.checks import values
 from seedrun.analysis.results import results_of
 from seedrun.analysis.spread import mean_and_std
 from seedrun.metrics.names import ranked
-from seedrun.model.results import Finding, Revision
+from seedrun.model.results import Finding, Revision, errors_in
 
 MOST_ROWS = 6
 
@@ -36,20 +36,16 @@ def overview_of(revision: Revision) -> Overview:
     if revision.runs[0].purpose == "variance":
         # Its seed is held on purpose.
         results.findings = [found for found in results.findings if found.code != "seed-pinned"]
-    is_refused = _has_error(results.findings)
+    is_refused = bool(errors_in(results.findings))
     findings = list(results.findings)
     metrics = ranked(results.values)
     rows = [Row(metric, results.values[metric]) for metric in metrics[:MOST_ROWS]]
     for row in rows:
         own = values.check(results, row.metric)
         findings += own
-        if not is_refused and not _has_error(own):
+        if not is_refused and not errors_in(own):
             row.mean, row.std = mean_and_std(list(row.values.values()))
     if not rows:
         findings += [found for found in values.check(results, "") if found.metric is None]
     unique = list(dict.fromkeys(findings))
     return Overview(revision, rows, len(metrics) - len(rows), unique, is_refused)
-
-
-def _has_error(findings: list[Finding]) -> bool:
-    return any(finding.level == "error" for finding in findings)

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 
 from seedrun.analysis import contrast
 from seedrun.analysis.checks.values import SEEDS_FOR_VERDICT
-from seedrun.analysis.power import detectable, seeds_needed, sign_test_seeds, std_range
+from seedrun.analysis.power import detectable, seeds_needed, sign_test_seeds
 from seedrun.analysis.report import build_report
+from seedrun.analysis.student import satterthwaite, std_interval
 from seedrun.errors import SeedrunError, listed
 from seedrun.model.pilot import Power, SeedCount
 from seedrun.model.report import ALPHA, Metric, ReportOptions, Summary
 from seedrun.model.results import Finding, Results
 
 USUAL_COUNTS = (3, 5, 10, 20, 50)
+# The share of pilots whose range holds the true number of seeds.
+RANGE_LEVEL = 0.8
 
 
 @dataclass
@@ -73,8 +76,9 @@ def _count(
     n, std, groups, df = baseline.n, baseline.std, 2, baseline.n - 1.0
     if candidate:
         seen = contrast.between(baseline.values, candidate.values, unpaired=unpaired)
+        sides = [(side.std, side.n) for side in (baseline, candidate)]
         n, std, groups = seen.n, seen.unit, seen.groups
-        df = n - 1 if groups == 1 or not std else _pooled_df(baseline, candidate)
+        df = n - 1 if groups == 1 or not std else satterthwaite(sides)
         effect = abs(seen.difference) if effect is None else effect
 
     def needed(spread: float) -> int | None:
@@ -85,7 +89,7 @@ def _count(
         found = seeds_needed(effect / spread, groups=groups, power=power, alpha=alpha)
         return found and max(found, SEEDS_FOR_VERDICT)
 
-    low, high = std_range(std, df)
+    low, high = std_interval(std, df, 1 - RANGE_LEVEL)
     return SeedCount(
         baseline=baseline.experiment,
         candidate=candidate.experiment if candidate else None,
@@ -100,9 +104,3 @@ def _count(
             for count in (USUAL_COUNTS if std else ())
         },
     )
-
-
-def _pooled_df(*sides: Summary) -> float:
-    """Satterthwaite's degrees of freedom for the mean of the variances."""
-    total = math.hypot(*(side.std for side in sides))
-    return 1 / sum((side.std / total) ** 4 / (side.n - 1) for side in sides)

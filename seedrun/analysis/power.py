@@ -2,15 +2,15 @@
 
 import math
 from bisect import bisect_left
+from itertools import count
 
-from scipy.special import chdtri, nctdtr, ndtr, stdtrit
+from scipy.special import nctdtr, ndtr, stdtrit
 
+from seedrun.analysis.bisection import least_for
 from seedrun.model.report import ALPHA
 from seedrun.seeds import MOST_SEEDS
 
 POWER = 0.8
-# The share of pilots whose range holds the true number of seeds.
-RANGE_LEVEL = 0.8
 
 
 def power_at(n: int, effect_size: float, *, groups: int, alpha: float = ALPHA) -> float:
@@ -44,17 +44,8 @@ def sign_test_seeds(alpha: float) -> int:
 
 def detectable(n: int, *, groups: int, power: float = POWER, alpha: float = ALPHA) -> float:
     """The smallest effect size that `n` seeds find."""
-    low, high = 0.0, 1.0
-    while power_at(n, high, groups=groups, alpha=alpha) < power:
-        high *= 2
-    for _ in range(40):
-        middle = (low + high) / 2
-        found = power_at(n, middle, groups=groups, alpha=alpha) >= power
-        low, high = (low, middle) if found else (middle, high)
-    return high
 
+    def is_found(effect_size: float) -> bool:
+        return power_at(n, effect_size, groups=groups, alpha=alpha) >= power
 
-def std_range(std: float, df: float) -> tuple[float, float]:
-    """Where the true std lies, given a pilot's."""
-    tail = (1 - RANGE_LEVEL) / 2
-    return std * math.sqrt(df / chdtri(df, tail)), std * math.sqrt(df / chdtri(df, 1 - tail))
+    return least_for(is_found, up_to=next(filter(is_found, (2.0**k for k in count()))))

@@ -21,7 +21,8 @@ from seedrun.model.report import (
     ReportOptions,
     Summary,
 )
-from seedrun.model.results import Finding, Results
+from seedrun.model.results import Finding, Results, errors_in
+from seedrun.words import with_task
 
 # An experiment and a task.
 Key = tuple[str, str | None]
@@ -178,8 +179,9 @@ def _uncompared(
     compared = {(comparison.candidate, comparison.task) for comparison in comparisons}
     owed = {(own.name, own.task): None for own in results if own.name != baseline}
     tasks = [own.task for own in results if own.name == baseline]
-    owed |= {(name, task): None for name in dict(list(owed)) for task in tasks}
-    return [gate.label(*key) for key in owed if key not in compared]
+    candidates = dict.fromkeys(name for name, _ in owed)
+    owed |= {(name, task): None for name in candidates for task in tasks}
+    return [with_task(*key) for key in owed if key not in compared]
 
 
 def _named_refused(
@@ -191,8 +193,7 @@ def _named_refused(
     return any(
         (finding.experiment in named and finding.metric in leading)
         or (bool(options.metrics) and finding.metric is not None)
-        for finding in findings
-        if finding.level == "error"
+        for finding in errors_in(findings)
     )
 
 

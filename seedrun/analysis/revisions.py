@@ -74,6 +74,10 @@ def inputs_of(runs: Iterable[Manifest]) -> dict[str, str]:
     return inputs
 
 
+def written_by(runs: Iterable[Manifest]) -> set[str]:
+    return {name for run in runs for name in run.outputs}
+
+
 def first_conflict(runs: Iterable[Manifest]) -> tuple[dict[str, str], Manifest] | None:
     """The first run that disagrees with those before it, after what they had used."""
     inputs: dict[str, str] = {}

@@ -3,18 +3,16 @@
 import fnmatch
 import math
 from collections.abc import Sequence
-from typing import cast
 
 import msgspec
 
+from seedrun.analysis.checks.values import ENOUGH_SEEDS
 from seedrun.analysis.results import results_of
 from seedrun.analysis.spread import mean_and_std
 from seedrun.errors import Exit, SeedrunError, listed, unknown
 from seedrun.metrics import names
-from seedrun.model.results import Results, Revision
+from seedrun.model.results import Results, Revision, errors_in
 from seedrun.seeds import name_seeds
-
-FINAL_SEEDS = 5
 
 
 class Standing(msgspec.Struct, kw_only=True):
@@ -68,16 +66,18 @@ def rank(
             f" --resume and --maximize {metric} or --minimize {metric}."
         )
     sign = -1 if direction == "higher" else 1
-    standings = [_standing(own, metric) for own in results]
+    standings = [
+        _standing(own, revision.runs[-1].labels, metric)
+        for own, revision in zip(results, revisions, strict=True)
+    ]
     standings.sort(key=lambda each: math.inf if each.mean is None else sign * each.mean)
     return Ranking(metric, direction, standings, hidden)
 
 
-def _standing(results: Results, metric: str) -> Standing:
-    labels = cast(Revision, results.revision).runs[-1].labels
+def _standing(results: Results, labels: dict[str, str], metric: str) -> Standing:
     values = results.values.get(metric, {})
     standing = Standing(name=results.name, values=labels, n=len(values))
-    if errors := [finding for finding in results.findings if finding.level == "error"]:
+    if errors := errors_in(results.findings):
         standing.problem = f"{errors[0].code}: {errors[0].message}"
     # Leaving out the seeds that went wrong would reward a configuration for being unstable.
     elif results.absent:
@@ -97,7 +97,7 @@ def without_held_out(revision: Revision) -> Revision:
     return revision
 
 
-def fresh_seeds(used: set[int], count: int = FINAL_SEEDS) -> list[int]:
+def fresh_seeds(used: set[int], count: int = ENOUGH_SEEDS) -> list[int]:
     """The lowest `count` seeds in a row that no run has had."""
     start = 0
     for seed in sorted(used):

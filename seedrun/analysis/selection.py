@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from seedrun.errors import unknown
-from seedrun.metrics.names import direction, ranked
-from seedrun.model.report import Metric, ReportOptions
+from seedrun.errors import SeedrunError, listed, unknown
+from seedrun.metrics.names import direction, normalise, ranked
+from seedrun.model.report import Direction, Metric, ReportOptions
 from seedrun.model.results import Results
 
 
@@ -36,19 +36,21 @@ def choose_metrics(results: Sequence[Results], options: ReportOptions) -> list[M
     ]
 
 
+def directions_from(maximize: list[str], minimize: list[str]) -> dict[str, Direction]:
+    if both := set(maximize) & set(minimize):
+        raise SeedrunError(f"{listed(both)} is given to both maximize and minimize; pick one.")
+    return {**dict.fromkeys(maximize, "higher"), **dict.fromkeys(minimize, "lower")}
+
+
 def resolve(kind: str, given: str, known: Iterable[str]) -> str:
     """The known name that was meant: `Test Acc` finds `test_acc`."""
     names = list(known)
     if given in names:
         return given
-    alike = [name for name in names if _folded(name) == _folded(given)]
+    alike = [name for name in names if normalise(name) == normalise(given)]
     if len(alike) != 1:
         raise unknown(kind, given, names)
     return alike[0]
-
-
-def _folded(name: str) -> str:
-    return "_".join(name.casefold().split())
 
 
 def _varies(metric: str, results: Sequence[Results]) -> bool:

@@ -1,11 +1,9 @@
 """Command lines and config files as flat names and values, so that two can be compared."""
 
-import configparser
 import json
 import os
 import re
 import shlex
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -36,6 +34,9 @@ def arguments_of(command: Sequence[str]) -> dict[str, str]:
 
 def keys_of(path: str, content: bytes) -> dict[str, str] | None:
     """None where the format is not known, or the file does not keep to it."""
+    import configparser
+    import tomllib
+
     import yaml
 
     text = content.decode("utf-8-sig", errors="replace")

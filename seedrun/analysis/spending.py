@@ -4,15 +4,15 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtr
+
+from seedrun.analysis.bisection import least_for
+from seedrun.analysis.resampling import Array
 
 # Enough for looks that lie a thousandth of the seeds apart.
 _POINTS = 401
 # Below this, a look's level is as good as proportional to alpha.
 _SMALLEST_ALPHA = 1e-8
-
-Floats = NDArray[np.float64]
 
 
 @lru_cache(maxsize=256)
@@ -43,17 +43,12 @@ def adjusted_p(p: float, looks: tuple[int, ...], index: int, alpha: float) -> fl
     return min(1.0, p * float(np.interp(math.log(p or 1), np.log(own), overall / own)))
 
 
-def _bound(places: Floats, mass: Floats, step: float, spend: float) -> float:
+def _bound(places: Array, mass: Array, step: float, spend: float) -> float:
     """The distance from zero that a share `spend` of all paths passes in the next step."""
-    low, high = 0.0, 10.0
-    for _ in range(40):
-        middle = (low + high) / 2
-        crossing = 2 * mass @ ndtr((places - middle) / step)
-        low, high = (middle, high) if crossing > spend else (low, middle)
-    return high
+    return least_for(lambda bound: 2 * mass @ ndtr((places - bound) / step) <= spend, up_to=10)
 
 
-def _simpson(bound: float) -> Floats:
-    weights: Floats = np.resize([2.0, 4.0], _POINTS)
+def _simpson(bound: float) -> Array:
+    weights: Array = np.resize([2.0, 4.0], _POINTS)
     weights[[0, -1]] = 1
     return weights * (2 * bound / (3 * (_POINTS - 1)))

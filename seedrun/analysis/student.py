@@ -1,10 +1,10 @@
-"""Student's t for a mean or a difference, and Holm's correction."""
+"""Tests and intervals for values that are roughly normal, and Holm's correction."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scipy.special import stdtr, stdtrit
+from scipy.special import chdtri, stdtr, stdtrit
 
 from seedrun.analysis.spread import mean_and_std
 from seedrun.model.report import ALPHA, Interval
@@ -77,8 +77,20 @@ def welch(baseline: Sample, candidate: Sample) -> TTest | None:
     error = math.hypot(baseline.error, candidate.error)
     if not error:
         return None
-    df = 1 / sum((side.error / error) ** 4 / (side.n - 1) for side in (baseline, candidate))
+    df = satterthwaite([(side.error, side.n) for side in (baseline, candidate)])
     return TTest(candidate.mean - baseline.mean, error, df)
+
+
+def satterthwaite(parts: Sequence[tuple[float, int]]) -> float:
+    """The degrees of freedom of a sum of squared spreads, each estimated from `n` values."""
+    total = math.hypot(*(spread for spread, _ in parts))
+    return 1 / sum((spread / total) ** 4 / (n - 1) for spread, n in parts)
+
+
+def std_interval(std: float, df: float, alpha: float = ALPHA) -> Interval:
+    """Where the true std lies, by the chi-square distribution."""
+    low, high = (std * math.sqrt(df / chdtri(df, tail)) for tail in (alpha / 2, 1 - alpha / 2))
+    return low, high
 
 
 def holm(ps: Sequence[float]) -> list[float]:

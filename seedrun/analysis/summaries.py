@@ -9,7 +9,7 @@ from seedrun.analysis.checks import values
 from seedrun.analysis.student import Sample, one_sample
 from seedrun.errors import listed
 from seedrun.model.report import Metric, ReportOptions, Summary
-from seedrun.model.results import Finding, Results
+from seedrun.model.results import Finding, Results, errors_in
 
 # Past this, the differences and squares that the statistics need would overflow.
 LARGEST_VALUE = 1e150
@@ -20,7 +20,11 @@ def summarise(
 ) -> tuple[list[Summary], list[Finding]]:
     """Summaries by metric, then in the order of `results`."""
     summaries = []
-    findings = [finding for own in results for finding in (*own.findings, *_if_empty(own))]
+    findings = []
+    for own in results:
+        findings += own.findings
+        if not any(own.values.values()):
+            findings += values.without_metrics(own)
     for metric in metrics:
         wanted = bool(options.metrics) or (
             metric.role == "primary" and bool(options.require or options.primary)
@@ -29,13 +33,13 @@ def summarise(
             if not own.values.get(metric.name):
                 if wanted and (others := [name for name, found in own.values.items() if found]):
                     message = f"It has no {metric.name}, only {listed(others)}."
-                    findings.append(Finding("no-metric", "error", own.name, message, task=own.task))
+                    findings.append(own.finding("no-metric", "error", message))
                 continue
             usable = values.finite_values(own, metric.name)
             found = values.check(own, metric.name, allow_missing=options.allow_missing)
             found += _if_huge(own, metric.name, usable.values())
             earlier = [f for f in own.findings if f.metric in (None, metric.name)]
-            if all(finding.level != "error" for finding in (*earlier, *found)):
+            if not errors_in(earlier + found):
                 summaries.append(_summary(own, metric, usable))
             if metric.role != "context":
                 findings += found
@@ -63,23 +67,11 @@ def said_once(findings: Iterable[Finding]) -> list[Finding]:
     return merged
 
 
-def _if_empty(own: Results) -> list[Finding]:
-    if any(own.values.values()):
-        return []
-    if own.absent and len(own.absent) == len(own.seeds):
-        return values.check(own, "")
-    message = (
-        "No metric was found in its output. Print one as `name: value`, or read one from the "
-        "saved logs with --metric NAME=REGEX."
-    )
-    return [Finding("no-metric", "error", own.name, message, task=own.task)]
-
-
 def _if_huge(own: Results, metric: str, usable: Iterable[float]) -> list[Finding]:
     if all(abs(value) <= LARGEST_VALUE for value in usable):
         return []
     message = f"{metric} is beyond ±{LARGEST_VALUE:g}. Fix what diverged, or report its logarithm."
-    return [Finding("non-finite", "error", own.name, message, metric, own.task)]
+    return [own.finding("non-finite", "error", message, metric)]
 
 
 def _summary(own: Results, metric: Metric, usable: dict[int, float]) -> Summary:

@@ -1,39 +1,29 @@
 """The spread of each arm of a variance design."""
 
-import math
 from collections.abc import Iterator, Mapping
-
-from scipy.special import chdtri
 
 from seedrun.analysis.checks import independence, models, pooling, values
 from seedrun.analysis.results import results_of
-from seedrun.analysis.spread import mean_and_std
+from seedrun.analysis.student import Sample, std_interval
+from seedrun.child._seedrun import streams
 from seedrun.metrics.names import ranked
-from seedrun.model.report import ALPHA
-from seedrun.model.results import Finding, Results, Revision
+from seedrun.model.results import Finding, Results, Revision, errors_in
 from seedrun.model.variance import EVERYTHING, NOTHING, Spread, Variance
 
 MOST_METRICS = 3
 
 
-def std_interval(std: float, n: int) -> tuple[float, float]:
-    """The chi-square interval, which takes the values to be normal."""
-    low, high = (std * math.sqrt((n - 1) / chdtri(n - 1, p)) for p in (ALPHA / 2, 1 - ALPHA / 2))
-    return low, high
-
-
 def variance_of(name: str, arms: Mapping[str, Revision], in_command: set[str]) -> Variance:
     """`arms` is by what each varies; `in_command` are the streams that placeholders pass on."""
-    variance = Variance(name=name)
+    variance = Variance(name=name, sources=[], floor=[], total=[], findings=[])
     # Holding the seed is the point here, so the check that the seed takes effect does not apply.
     checks = pooling.check, models.changes, independence.check
     variance.findings = [found for arm in arms.values() for check in checks for found in check(arm)]
-    if any(finding.level == "error" for finding in variance.findings):
+    if errors_in(variance.findings):
         return variance
     results = {varied: results_of(arm) for varied, arm in arms.items()}
     for metric in ranked(results[EVERYTHING].values)[:MOST_METRICS]:
-        problems = [f for own in results.values() for f in values.check(own, metric)]
-        if errors := [finding for finding in problems if finding.level == "error"]:
+        if errors := errors_in(f for own in results.values() for f in values.check(own, metric)):
             variance.findings += errors
             continue
         spreads = {varied: _spread(varied, own, metric) for varied, own in results.items()}
@@ -50,11 +40,16 @@ def variance_of(name: str, arms: Mapping[str, Revision], in_command: set[str]) -
 
 def _spread(varied: str, results: Results, metric: str) -> Spread:
     own = results.values[metric]
-    mean, std = mean_and_std(list(own.values()))
-    std = std or 0.0
-    interval = std_interval(std, len(own))
+    sample = Sample.of(list(own.values()))
+    interval = std_interval(sample.std, sample.n - 1)
     return Spread(
-        stream=varied, metric=metric, n=len(own), mean=mean, std=std, ci=interval, values=own
+        stream=varied,
+        metric=metric,
+        n=sample.n,
+        mean=sample.mean,
+        std=sample.std,
+        ci=interval,
+        values=own,
     )
 
 
@@ -63,14 +58,14 @@ def _unused_streams(
 ) -> Iterator[Finding]:
     for stream in dict.fromkeys(spread.stream for spread in variance.sources):
         runs = arms[stream].counted.values()
-        variable = stream.upper().replace("-", "_")
+        variable = streams.variable(stream)
         is_watched = all(run.seeding.sources is not None for run in runs)
-        is_read = any(variable.lower() in run.seeding.streams_read for run in runs)
+        is_read = any(variable in map(streams.variable, run.seeding.streams_read) for run in runs)
         has_effect = any(spread.std for spread in variance.sources if spread.stream == stream)
         has_floor = any(spread.std for spread in variance.floor)
         remedy = (
             f"Pass {{seed:{stream}}}, call seedrun.seed({stream!r}) or read"
-            f" SEEDRUN_SEED_{variable} where it belongs."
+            f" {variable} where it belongs."
         )
         is_given = is_read or stream in in_command
         if is_watched and not is_given and (has_floor or not has_effect):

@@ -1,4 +1,4 @@
-"""What `report`, `power` and `lottery` share: choosing results, and writing a file."""
+"""What `report`, `power` and `lottery` share: their options, and the results that those choose."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,6 @@ from seedrun.commands.sources import Loaded, load_results
 from seedrun.errors import SeedrunError, unknown
 from seedrun.metrics.patterns import parse_pattern
 from seedrun.model.report import ReportOptions
-from seedrun.render import formats
 from seedrun.store import Store
 
 if TYPE_CHECKING:
@@ -127,23 +126,3 @@ def choices(kind: str, given: Sequence[str] | None, known: Sequence[str]) -> lis
         if word not in known:
             raise unknown(kind, word, known)
     return words
-
-
-def check_output(path: Path | None, sources: list[str] | None) -> None:
-    for source in map(Path, sources or []):
-        if path and path.exists() and source.exists() and path.samefile(source):
-            raise SeedrunError(
-                f"-o would overwrite {source}, which is a source; name another file."
-            )
-
-
-def check_figure(path: Path) -> None:
-    if not formats.is_figure(path):
-        raise SeedrunError("-o writes a figure; end its name with .pdf, .svg or .png.")
-    formats.require_plot_extra()
-
-
-def save(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
-    typer.echo(f"Wrote {path}.", err=True)

@@ -12,7 +12,7 @@ from seedrun.analysis.revisions import latest
 from seedrun.commands.shared import Format, FormatOption, SourcesArgument, StoreOption
 from seedrun.commands.sources import Loaded, load_results
 from seedrun.errors import Exit, SeedrunError
-from seedrun.model.numbers import to_json
+from seedrun.model.document import to_json
 from seedrun.model.results import Results
 from seedrun.render.audit import audit_lines
 from seedrun.store import Store

@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from seedrun.commands.catalogue import Catalogue
+from seedrun.commands.output import (
+    print_json,
+)
 from seedrun.commands.shared import Format, FormatOption, StoreOption, complete_names
-from seedrun.model.manifest import FORMAT
-from seedrun.model.numbers import to_json
 from seedrun.render.progress import say
 from seedrun.render.text import counted, size
 from seedrun.store import Store
@@ -39,7 +40,7 @@ def command(
     ended = [run for run in runs if not run.is_under_way]
     freed = sum(free(run, pretend=dry_run) for run in ended)
     if format == Format.json:
-        print(to_json({"format": FORMAT, "runs": len(ended), "bytes": freed, "dry_run": dry_run}))
+        print_json(runs=len(ended), bytes=freed, dry_run=dry_run)
     else:
         verb = "Would free" if dry_run else "Freed"
         print(f"{verb} {size(freed)} of logs and outputs from {counted(len(ended), 'run')}.")

@@ -8,12 +8,13 @@ from seedrun.analysis.differences import Side, differences, sides_of
 from seedrun.capture.checkouts import code_diff
 from seedrun.capture.git import GitError
 from seedrun.commands.catalogue import Catalogue
+from seedrun.commands.output import (
+    print_json,
+)
 from seedrun.commands.shared import Format, FormatOption, StoreOption, TaskOption, complete_names
 from seedrun.errors import SeedrunError
 from seedrun.model.bundle import is_inside
 from seedrun.model.difference import Change
-from seedrun.model.manifest import FORMAT
-from seedrun.model.numbers import to_json
 from seedrun.model.results import Revision
 from seedrun.project import Project
 from seedrun.render.difference import print_differences
@@ -65,8 +66,9 @@ def command(
     text, problem = _code_text(home.store, sides, found["code"])
     if format == Format.json:
         differs = [aspect for aspect, changes in found.items() if any(c.counts for c in changes)]
-        head = {"format": FORMAT, "a": a, "b": b, "differs": differs}
-        print(to_json({**head, "changes": found, "code_diff": text, "code_diff_missing": problem}))
+        print_json(
+            a=a, b=b, differs=differs, changes=found, code_diff=text, code_diff_missing=problem
+        )
     else:
         print_differences(a, b, found, text, problem, full=full)
 

@@ -82,7 +82,12 @@ def command(
         from seedrun.execution.grid import parse_grid
 
         search(
-            *(experiment, parse_grid(grid), wanted, sweep, Store.locate(store), format),
+            experiment,
+            parse_grid(grid),
+            wanted,
+            sweep,
+            Store.locate(store),
+            format,
             metric=maximize or minimize,
             direction="higher" if maximize else "lower" if minimize else None,
         )

@@ -9,14 +9,16 @@ from msgspec.structs import replace
 
 from seedrun.analysis.procedure.reuse import follows
 from seedrun.commands.catalogue import Catalogue
+from seedrun.commands.output import (
+    write_file,
+)
 from seedrun.commands.shared import StoreOption, complete_names
 from seedrun.errors import SeedrunError, listed
 from seedrun.model.manifest import Manifest
 from seedrun.render.progress import say
-from seedrun.render.text import counted, size
+from seedrun.render.text import counted
 from seedrun.store import Store
 from seedrun.store.bundle import is_bundle, pack
-from seedrun.store.disk import write_atomically
 
 
 def command(
@@ -54,17 +56,14 @@ def command(
         stores[catalogue.store.root] = catalogue.store
         runs |= {run.id: run for run in _every_attempt(catalogue, name or "*")}
     content = pack(list(stores.values()), sorted(runs.values(), key=lambda run: run.id))
-    if output is None or (output.exists() and not output.is_file()):
-        with open(output or sys.stdout.fileno(), "wb", closefd=bool(output)) as stream:
-            stream.write(content)
-    else:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(output.resolve(), content)
     for finding in (finding for each in stores.values() for finding in each.damaged):
         say(finding.message)
     which = listed(dict.fromkeys(run.name for run in runs.values()))
-    amount = f"{counted(len(runs), 'run')} of {which}, {size(len(content))}"
-    say(f"wrote {output or 'a bundle'}: {amount}")
+    say(f"bundled {counted(len(runs), 'run')} of {which}")
+    if output:
+        write_file(output, content)
+    else:
+        sys.stdout.buffer.write(content)
 
 
 def _every_attempt(catalogue: Catalogue, source: str) -> list[Manifest]:

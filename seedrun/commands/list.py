@@ -8,15 +8,19 @@ import typer
 from seedrun.analysis.overview import Overview, overview_of
 from seedrun.analysis.revisions import latest
 from seedrun.commands.catalogue import Catalogue
+from seedrun.commands.output import (
+    print_json,
+)
 from seedrun.commands.shared import Format, FormatOption, StoreOption
 from seedrun.errors import listed
-from seedrun.model.manifest import FORMAT
-from seedrun.model.numbers import to_json
+from seedrun.model.results import errors_in
+from seedrun.render.notices import finding_lines
 from seedrun.render.progress import say
-from seedrun.render.runs import aggregate, aligned, statuses, title, unfinished
-from seedrun.render.text import finding_lines
+from seedrun.render.runs import aggregate, statuses, title, unfinished
+from seedrun.render.text import aligned, counted
 from seedrun.store import Store
 from seedrun.store.bundle import read_bundle
+from seedrun.words import to_the_minute
 
 
 def command(
@@ -47,28 +51,29 @@ def command(
     damaged = catalogue.store.damaged
     if format == Format.json:
         entries = [_entry(overview) for overview in overviews]
-        print(to_json({"format": FORMAT, "experiments": entries, "findings": damaged}))
+        print_json(experiments=entries, findings=damaged)
         return
-    rows = [["experiment", "seeds", "last run (UTC)", "result"], *map(_row, overviews)]
-    for line in aligned(rows) * bool(overviews) + finding_lines(damaged):
+    header = ["experiment", "seeds", "last run (UTC)", "result"]
+    table = aligned([header, *map(_row, overviews)]) if overviews else []
+    for line in table + finding_lines(damaged):
         print(line)
     if trials := catalogue.trials:
         say(f"kept apart, from searches and variance: {listed(each.name for each in trials)}")
     if not overviews and not trials:
         say(f"there are no runs in {catalogue.store.root}; try: seedrun exec -- python train.py")
     elif earlier := len(catalogue.revisions) - len(revisions):
-        say(f"--all shows {earlier} earlier revision{'s' * (earlier > 1)} too")
+        say(f"--all shows {counted(earlier, 'earlier revision')} too")
 
 
 def _row(overview: Overview) -> list[str]:
     revision = overview.revision
-    errors = [finding.code for finding in overview.findings if finding.level == "error"]
+    errors = [finding.code for finding in errors_in(overview.findings)]
     refusal = [f"refused: {errors[0]}"] if overview.is_refused else []
     results = [f"{row.metric} {aggregate(row)}" for row in overview.rows if row.mean is not None]
     return [
         title(revision),
         f"{len(revision.counted)} of {len(revision.seeds)}",
-        revision.runs[-1].started[:16].replace("T", " "),
+        to_the_minute(revision.runs[-1].started),
         ", ".join(refusal or unfinished(revision) or results[:1] or errors[:1]),
     ]
 

@@ -13,6 +13,7 @@ from seedrun.model.ledger import Terms
 from seedrun.model.results import Results
 from seedrun.render.progress import say
 from seedrun.seeds import format_seeds, name_seeds, parse_seeds
+from seedrun.words import with_task
 
 
 def run_looks(call: Call, terms: Terms, jobs: list[Job]) -> Ending:
@@ -54,7 +55,6 @@ def _results(call: Call, experiment: Experiment, seeds: list[int]) -> Results | 
 
 
 def _is_open(terms: Terms, baseline: Results, candidate: Results, number: int) -> bool:
-    from seedrun.analysis.gate import label
     from seedrun.analysis.looks import Design, describe
 
     seeds = set(parse_seeds(terms.seeds)[: terms.looks[number - 1]])
@@ -64,5 +64,5 @@ def _is_open(terms: Terms, baseline: Results, candidate: Results, number: int) -
             raise SeedrunError(f"{side.name} has no finite {metric} for {name_seeds(lacking)}.")
     look = Design(terms).stop(baseline, candidate, metric, most=number)
     assert look, "both have the seeds of the first look"
-    say(f"{label(candidate.name, candidate.task)} {describe(look)}")
+    say(f"{with_task(candidate.name, candidate.task)} {describe(look)}")
     return look.outcome == "open"

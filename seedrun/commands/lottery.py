@@ -1,12 +1,12 @@
 """`seedrun lottery`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from seedrun.commands import analysing
+from seedrun.commands.output import check_figure, print_answer, write_file
 from seedrun.commands.shared import (
     ColumnsOption,
     Format,
@@ -15,7 +15,6 @@ from seedrun.commands.shared import (
     StoreOption,
 )
 from seedrun.errors import Exit, SeedrunError
-from seedrun.model.numbers import to_json
 
 
 def command(
@@ -33,7 +32,7 @@ def command(
     task: analysing.TasksOption = None,
     allow_missing: analysing.AllowMissingOption = False,
     baseline: analysing.BaselineOption = None,
-    form: FormatOption = Format.table,
+    format: FormatOption = Format.table,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -52,10 +51,9 @@ def command(
     """
     from seedrun.analysis.lottery import draw_lottery
     from seedrun.render import lottery as drawing
-    from seedrun.render import terminal
 
     if output:
-        analysing.check_figure(output)
+        check_figure(output)
     loaded, metrics = analysing.load(
         store, sources, columns=columns, metrics=metric, only=only, tasks=task
     )
@@ -69,10 +67,7 @@ def command(
             raise SeedrunError(
                 "A figure needs two groups of one experiment; give a smaller --size."
             )
-        analysing.save(output, drawing.figure(lottery, output.suffix))
-    as_json = form is Format.json
-    sys.stdout.write(
-        to_json(lottery) + "\n" if as_json else terminal.render(drawing.outline(lottery))
-    )
+        write_file(output, drawing.figure(lottery, output.suffix))
+    print_answer(lottery, drawing.outline(lottery), format)
     if not pilot.summaries:
         raise typer.Exit(Exit.REFUSED)

@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
+from seedrun.commands.output import (
+    print_json,
+)
 from seedrun.commands.shared import Format, FormatOption, StoreOption
 from seedrun.errors import SeedrunError
-from seedrun.model.manifest import FORMAT
-from seedrun.model.numbers import to_json
-from seedrun.render.text import counted, finding_lines
+from seedrun.render.notices import finding_lines
+from seedrun.render.text import counted
 from seedrun.store import Store
 from seedrun.store.bundle import read_bundle
 from seedrun.store.ledger import append_entry, read_ledger
@@ -44,8 +46,7 @@ def command(
     merged = merger.merged
     findings = [finding for source in sources.values() for finding in source.damaged]
     if format == Format.json:
-        counts = {"stores": len(sources), **vars(merged)}
-        print(to_json({"format": FORMAT, **counts, "findings": findings}))
+        print_json(stores=len(sources), **vars(merged), findings=findings)
         return
     summary = (
         f"{counted(len(runs), 'run')} in {counted(len(sources), 'store')}: {merged.added:,} added,"

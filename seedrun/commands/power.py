@@ -1,11 +1,11 @@
 """`seedrun power`."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from seedrun.commands import analysing
+from seedrun.commands.output import print_answer
 from seedrun.commands.shared import (
     ColumnsOption,
     Format,
@@ -14,7 +14,6 @@ from seedrun.commands.shared import (
     StoreOption,
 )
 from seedrun.errors import Exit, SeedrunError
-from seedrun.model.numbers import to_json
 
 
 def command(
@@ -35,7 +34,7 @@ def command(
     allow_missing: analysing.AllowMissingOption = False,
     baseline: analysing.BaselineOption = None,
     unpaired: analysing.UnpairedOption = False,
-    form: FormatOption = Format.table,
+    format: FormatOption = Format.table,
     columns: ColumnsOption = None,
     store: StoreOption = None,
 ) -> None:
@@ -46,7 +45,6 @@ def command(
       seedrun power base mixup --effect 0.005
     """
     from seedrun.analysis.pilot import plan_seeds
-    from seedrun.render import terminal
     from seedrun.render.power import outline
 
     effect = effect and abs(effect)
@@ -58,8 +56,6 @@ def command(
     )
     pilot = analysing.pilot(loaded, metrics, baseline, allow_missing)
     plan = plan_seeds(pilot, effect=effect, power=power, unpaired=unpaired)
-    sys.stdout.write(
-        to_json(plan) + "\n" if form is Format.json else terminal.render(outline(plan))
-    )
+    print_answer(plan, outline(plan), format)
     if not pilot.summaries:
         raise typer.Exit(Exit.REFUSED)

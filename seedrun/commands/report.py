@@ -1,26 +1,33 @@
 """`seedrun report`."""
 
 import math
-import shlex
 import sys
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from seedrun.analysis.checks.confounded import ASPECTS
+from seedrun.analysis.selection import directions_from
 from seedrun.commands import analysing
 from seedrun.commands.analysing import COMPARE, OUTPUT
+from seedrun.commands.hints import pattern_hints
+from seedrun.commands.output import (
+    FIGURE_SUFFIXES,
+    is_figure,
+    require_plot_extra,
+    write_file,
+)
 from seedrun.commands.planning import record_report
 from seedrun.commands.shared import ColumnsOption, SourcesArgument, StoreOption
-from seedrun.errors import Exit, SeedrunError, listed
-from seedrun.model.report import Direction, Reference, Report, ReportOptions, Requirement
-from seedrun.model.results import Results
+from seedrun.errors import Exit, SeedrunError, listed, unknown
+from seedrun.model.report import Reference, Report, ReportOptions, Requirement
 from seedrun.render import formats
-from seedrun.render.formats import ReportFormat
-from seedrun.render.notices import finding_notices
-from seedrun.render.text import plain, wrapped
-from seedrun.store import RunFiles
+from seedrun.render.formats import FORMATS, View
+from seedrun.render.notices import finding_lines
+from seedrun.render.progress import say
+from seedrun.render.text import plain
 
 GATE = "Gate a CI job"
 
@@ -73,12 +80,13 @@ def command(
             rich_help_panel=GATE,
         ),
     ] = None,
-    form: Annotated[
-        ReportFormat | None,
+    format: Annotated[
+        str | None,
         typer.Option(
             "--format",
             metavar="FORMAT",
-            help="table, json, markdown, latex, csv, html, or methods for a paper's sentence.",
+            help=f"One of {', '.join(FORMATS)}.",
+            autocompletion=lambda: list(FORMATS),
             rich_help_panel=OUTPUT,
         ),
     ] = None,
@@ -114,15 +122,12 @@ def command(
     """
     from seedrun.analysis.report import build_report
 
-    is_figure = formats.is_figure(output)
-    if is_figure and form:
-        raise SeedrunError(f"{output} is a figure, which has no --format; leave one of them out.")
-    form = None if is_figure else form or formats.format_for(output)
-    drawn = form in (None, ReportFormat.html)
+    format = _format_of(format, output)
+    drawn = format in (None, "html")
     if drawn:
-        formats.require_plot_extra()
+        require_plot_extra()
     analysing.check_finite("--margin", margin)
-    analysing.check_output(output, sources)
+    _refuse_overwriting(output, sources or [])
     loaded, metrics = analysing.load(
         store, sources, columns=columns, metrics=metric, only=only, tasks=task
     )
@@ -130,7 +135,7 @@ def command(
         metrics=metrics,
         baseline=baseline,
         against=None if against is None else parse_reference(against),
-        directions=_directions(maximize or [], minimize or []),
+        directions=directions_from(maximize or [], minimize or []),
         margin=margin,
         require=require,
         unpaired=unpaired,
@@ -141,9 +146,12 @@ def command(
     )
     report = build_report(loaded.results, options)
     record_report(loaded.home.store, loaded.home.history, loaded.results, report)
-    _emit(report, form, output, per_seed)
+    _emit(report, format, output, per_seed)
     if not report.metrics:
-        _suggest_patterns(loaded.results)
+        finished = (own.revision for own in loaded.results if own.revision and own.revision.counted)
+        for revision in islice(finished, 1):
+            for hint in pattern_hints(revision):
+                say(hint)
     if report.refused:
         raise typer.Exit(Exit.REFUSED)
     if report.gate and not report.gate.passed:
@@ -166,36 +174,48 @@ def parse_reference(text: str) -> Reference:
     )
 
 
-def _directions(maximize: list[str], minimize: list[str]) -> dict[str, Direction]:
-    if both := set(maximize) & set(minimize):
-        raise SeedrunError(f"{listed(both)} is given to both --maximize and --minimize; pick one.")
-    return {**dict.fromkeys(maximize, "higher"), **dict.fromkeys(minimize, "lower")}
+def _format_of(given: str | None, output: Path | None) -> str | None:
+    """None for a figure."""
+    if is_figure(output):
+        if given:
+            raise SeedrunError(
+                f"{output} is a figure, which has no --format; leave one of them out."
+            )
+        return None
+    if given and given not in FORMATS:
+        raise unknown("format", given, FORMATS)
+    if given or not output:
+        return given or "table"
+    by_suffix = {suffix: name for name, suffix in FORMATS.items() if suffix}
+    if output.suffix.lower() not in by_suffix:
+        suffixes = listed([*by_suffix, *FIGURE_SUFFIXES], most=20)
+        raise SeedrunError(f"{output} has none of the suffixes {suffixes}; say which --format.")
+    return by_suffix[output.suffix.lower()]
 
 
-def _emit(report: Report, form: ReportFormat | None, output: Path | None, per_seed: bool) -> None:
-    if form is None and output and report.shown:
+def _refuse_overwriting(output: Path | None, sources: list[str]) -> None:
+    for source in map(Path, sources):
+        if output and output.is_file() and source.exists() and output.samefile(source):
+            raise SeedrunError(
+                f"-o would overwrite {source}, which is a source; name another file."
+            )
+
+
+def _emit(report: Report, format: str | None, output: Path | None, per_seed: bool) -> None:
+    if format:
+        text = formats.render(report, format, View(per_seed, for_file=bool(output)))
+        if output:
+            write_file(output, text.encode(errors="replace"))
+        else:
+            sys.stdout.write(text)
+    elif output and report.shown:
         from seedrun.render import figures
 
-        analysing.save(output, figures.report_file(report, output.suffix))
-    elif form and output:
-        text = formats.render(report, form, per_seed=per_seed, for_file=True)
-        analysing.save(output, text.encode(errors="replace"))
-    elif form:
-        sys.stdout.write(formats.render(report, form, per_seed=per_seed))
-    if output or not (form is ReportFormat.table or sys.stdout.isatty()):
+        write_file(output, figures.report_file(report, output.suffix))
+    if output or not (format == "table" or sys.stdout.isatty()):
         # Nobody may be reading the output, so what decides the exit code is said here too.
         grave = [f for f in report.findings if f.level == "error" or (output and f.level != "note")]
-        said = (plain(f"{notice.label.text} {notice.text}") for notice in finding_notices(grave))
-        lines = [line for text in said for line in wrapped(text)]
+        lines = finding_lines(grave)
         if report.gate and not report.gate.passed:
             lines.append(plain(f"--require {report.gate.require}: {listed(report.gate.reasons)}."))
         sys.stderr.writelines(f"{line}\n" for line in lines)
-
-
-def _suggest_patterns(results: list[Results]) -> None:
-    from seedrun.metrics.hints import likely_lines
-
-    runs = (run for own in results if own.revision for run in own.revision.counted.values())
-    if run := next(runs, None):
-        for line, flag in likely_lines(RunFiles.of(run).logs):
-            typer.echo(f"\n  {plain(line)}\n    --metric {plain(shlex.quote(flag))}", err=True)

@@ -167,7 +167,12 @@ def _search(
     base = _experiment(plan, table.arm, options, wanted)
     base.name, base.name_derived = derive_name(base.masked(base.template)), True
     search(
-        *(base, table.grid, wanted, sweep, store, format),
+        base,
+        table.grid,
+        wanted,
+        sweep,
+        store,
+        format,
         metric=table.metric,
         direction=plan.terms.directions.get(table.metric or ""),
         held_out=plan.terms.held_out,

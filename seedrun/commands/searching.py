@@ -7,6 +7,9 @@ import msgspec
 import typer
 
 from seedrun.analysis.search import fresh_seeds, is_held_out, rank
+from seedrun.commands.output import (
+    print_json,
+)
 from seedrun.commands.shared import Format, flags_of, store_flags
 from seedrun.commands.sweeping import Call
 from seedrun.commands.wrap_up import print_dry_run
@@ -14,8 +17,6 @@ from seedrun.errors import Exit, SeedrunError
 from seedrun.execution.experiment import Experiment
 from seedrun.execution.grid import Grid, configurations
 from seedrun.metrics.names import Direction
-from seedrun.model.manifest import FORMAT
-from seedrun.model.numbers import to_json
 from seedrun.model.options import SweepOptions
 from seedrun.render.progress import say
 from seedrun.render.search import ranking_lines
@@ -59,11 +60,13 @@ def search(
         winner = next(each for each, found in revisions.items() if found.name == best.name)
         final = _final_command(base, winner, store)
     if format == Format.json:
-        print(to_json({"format": FORMAT, **msgspec.structs.asdict(ranking), "final": final}))
+        print_json(**msgspec.structs.asdict(ranking), final=final)
     else:
         print("", *ranking_lines(ranking), sep="\n")
         if final:
             print(f"\nFor a result, run the winner on fresh seeds:\n  {shlex.join(final)}")
+    for hint in call.warm_hints(revisions.values()):
+        say(hint)
     raise typer.Exit(ending.exit_code or (Exit.DONE if final else Exit.REFUSED))
 
 

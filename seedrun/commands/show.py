@@ -12,6 +12,9 @@ from seedrun.analysis.search import without_held_out
 from seedrun.analysis.verification import verifications_of
 from seedrun.commands.catalogue import Catalogue
 from seedrun.commands.hints import metric_hints
+from seedrun.commands.output import (
+    print_json,
+)
 from seedrun.commands.shared import (
     ExperimentArgument,
     Format,
@@ -22,10 +25,10 @@ from seedrun.commands.shared import (
 from seedrun.errors import SeedrunError
 from seedrun.metrics.logs import pieces
 from seedrun.model.manifest import Manifest
-from seedrun.model.numbers import to_json
+from seedrun.render.notices import finding_lines
 from seedrun.render.progress import last_frames, say
 from seedrun.render.runs import attempt_lines, revision_document, setup_lines, summary_lines, title
-from seedrun.render.text import finding_lines, plain
+from seedrun.render.text import plain
 from seedrun.render.verification import verification_lines
 from seedrun.seeds import name_seeds
 from seedrun.store import RunFiles, Store
@@ -76,7 +79,7 @@ def command(
     elif freeze:
         _print_packages(typical)
     elif format == Format.json:
-        print(to_json(revision_document(overview, runs) | {"verifications": checks}))
+        print_json(**revision_document(overview, runs), verifications=checks)
     elif seed is None:
         _print_revision(overview, typical, checks)
     else:

@@ -14,10 +14,10 @@ from seedrun.execution import inject, stdin, warm
 from seedrun.execution.backends import backend_for
 from seedrun.execution.experiment import Experiment, Job
 from seedrun.execution.local import Ending, LocalSweep
+from seedrun.execution.probes import Probes
 from seedrun.execution.resume import resume
 from seedrun.execution.run import Runner
 from seedrun.execution.slots import divide_machine
-from seedrun.execution.survey import Probes
 from seedrun.execution.validate import validate
 from seedrun.execution.watch import Watch
 from seedrun.model.inputs import COMMAND
@@ -140,7 +140,9 @@ class Call:
     def resume_command(self) -> str:
         """This call's own command line, with `--resume`."""
         words = self.experiments[0].masked(sys.argv[1:])
-        return shlex.join(["seedrun", words[0], *["--resume"] * (not self.is_resuming), *words[1:]])
+        if not self.is_resuming:
+            words.insert(1, "--resume")
+        return shlex.join(["seedrun", *words])
 
     def warm_hints(self, revisions: Iterable[Revision]) -> list[str]:
         """What `--warm` would save this call, where that is much."""

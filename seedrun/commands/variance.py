@@ -12,13 +12,17 @@ from seedrun.commands.launching import (
     SeedsOption,
     experiment_of,
 )
+from seedrun.commands.output import (
+    check_figure,
+    print_answer,
+    write_file,
+)
 from seedrun.commands.shared import Format, FormatOption, StoreOption, with_option_groups
 from seedrun.commands.sweeping import Call
 from seedrun.commands.wrap_up import print_dry_run
 from seedrun.errors import Exit, SeedrunError
 from seedrun.execution.arms import arms_of, in_its_arm
 from seedrun.execution.inject import streams_in
-from seedrun.model.numbers import to_json
 from seedrun.model.options import RunOptions, SweepOptions
 from seedrun.model.variance import VARIED
 from seedrun.render.progress import say
@@ -60,8 +64,6 @@ def command(
     if (len(base.options.streams) + 2) * len(wanted) > MOST_SEEDS:
         raise SeedrunError(f"That would be over {MOST_SEEDS:,} runs; give fewer streams or seeds.")
     if output:
-        from seedrun.commands.analysing import check_figure
-
         check_figure(output)
     sweep.quiet |= format == Format.json
     call = Call(Store.locate(store), arms_of(base, wanted), sweep)
@@ -81,15 +83,16 @@ def command(
         raise typer.Exit(ending.exit_code)
 
     from seedrun.analysis.variance import variance_of
-    from seedrun.commands.analysing import save
-    from seedrun.render import terminal
     from seedrun.render.variance import figure, outline
 
     variance = variance_of(base.name, arms, set(in_command))
     if not variance.total and not variance.findings:
         raise SeedrunError("The runs gave no result; print one, as in `acc: 0.93`.", Exit.REFUSED)
-    is_json = format == Format.json
-    print(to_json(variance) if is_json else "\n" + terminal.render(outline(variance)).rstrip())
+    if format == Format.table:
+        print()
+    print_answer(variance, outline(variance), format)
     if output and variance.total:
-        save(output, figure(variance, output.suffix))
+        write_file(output, figure(variance, output.suffix))
+    for hint in call.warm_hints(arms.values()):
+        say(hint)
     raise typer.Exit(ending.exit_code or (Exit.DONE if variance.total else Exit.REFUSED))

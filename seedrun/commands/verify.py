@@ -10,6 +10,9 @@ import typer
 
 from seedrun.analysis.verification import SeedCheck, comparable, worst
 from seedrun.commands.catalogue import Catalogue
+from seedrun.commands.output import (
+    print_json,
+)
 from seedrun.commands.shared import (
     ExperimentArgument,
     Format,
@@ -20,8 +23,7 @@ from seedrun.commands.shared import (
 from seedrun.commands.verifying import Repetition, VerifyOptions
 from seedrun.errors import Exit, SeedrunError, unknown
 from seedrun.execution.replay import require_variables
-from seedrun.model.manifest import FORMAT, Manifest
-from seedrun.model.numbers import to_json
+from seedrun.model.manifest import Manifest
 from seedrun.model.results import Revision
 from seedrun.render.runs import title
 from seedrun.render.text import plain, wrapped
@@ -115,8 +117,10 @@ def command(
     repetition = Repetition(revision, runs, catalogue.store, home.store, options)
     if dry_run:
         commands = repetition.commands()
-        document = {"format": FORMAT, "commands": commands}
-        print(to_json(document) if format == Format.json else "\n".join(map(plain, commands)))
+        if format == Format.json:
+            print_json(commands=commands)
+        else:
+            print(*map(plain, commands), sep="\n")
         return
     require_variables(runs, ",".join(unset or []).split(","))
     checks, gaps = repetition.perform()
@@ -168,9 +172,16 @@ def _print(
 ) -> None:
     verdict = worst(check.verdict for check in checks)
     if format == Format.json:
-        about = {"name": revision.name, "task": revision.task, "revision": revision.number}
-        how = {"tolerance": options.tolerance, "clean": options.clean, "not_rebuilt": gaps}
-        print(to_json({"format": FORMAT, "verdict": verdict, **about, **how, "seeds": checks}))
+        print_json(
+            verdict=verdict,
+            name=revision.name,
+            task=revision.task,
+            revision=revision.number,
+            tolerance=options.tolerance,
+            clean=options.clean,
+            not_rebuilt=gaps,
+            seeds=checks,
+        )
         return
     blocks = [check_lines(title(revision), check) for check in checks]
     blocks.append([line for gap in gaps for line in wrapped(plain(f"Not rebuilt: {gap}"))])

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from seedrun.analysis.revisions import written_by
 from seedrun.analysis.verification import SeedCheck, check_seed
 from seedrun.commands.sweeping import Call
 from seedrun.errors import SeedrunError, listed
@@ -53,9 +54,8 @@ class Repetition:
         jobs = jobs_for(self.revision.name, self.runs, Stage(Project.here()))
         lines = []
         for run, job in zip(self.runs, jobs, strict=True):
-            place = ["cd", shlex.quote(run.working_directory), "&&"] * (
-                run.working_directory != "."
-            )
+            folder = run.working_directory
+            place = [] if folder == "." else ["cd", shlex.quote(folder), "&&"]
             variables = [f"{k}={shlex.quote(v)}" for k, v in given_variables(run).items()]
             words = shlex.join(job.experiment.masked(inject.command_of(job, None)))
             lines.append(" ".join([*place, *variables, words]))
@@ -88,7 +88,10 @@ class Repetition:
         try:
             say(f"rebuilding {self.revision.name} in {scratch}")
             stage, self._gaps = rebuild(
-                *(self.revision, self.runs, self.source, scratch),
+                self.revision,
+                self.runs,
+                self.source,
+                scratch,
                 python=options.python,
                 all_packages=options.all_packages,
             )
@@ -161,7 +164,7 @@ class Repetition:
 def _escapes(repeats: list[Manifest], stage: Stage) -> Iterator[str]:
     """Where the runs did not keep to what was rebuilt for them."""
     home = Project.here()
-    touched = {name for run in repeats for name in run.outputs}
+    touched = written_by(repeats)
     keys = (split_key(key) for run in repeats for key in run.inputs)
     touched |= {name for kind, name in keys if kind in FILE_KINDS}
     if own := sorted(home.name_of(name) for name in touched if name.startswith(f"{home.root}/")):

@@ -9,17 +9,19 @@ import typer
 
 from seedrun.analysis.overview import Overview, overview_of
 from seedrun.commands.hints import metric_hints
+from seedrun.commands.output import (
+    print_json,
+)
 from seedrun.commands.shared import Format, store_flags
 from seedrun.commands.sweeping import Call
 from seedrun.errors import Exit
 from seedrun.execution.experiment import Job
 from seedrun.execution.inject import is_seed_in_argv
 from seedrun.execution.local import Ending
-from seedrun.model.manifest import FORMAT
-from seedrun.model.numbers import to_json
+from seedrun.render.notices import finding_lines
 from seedrun.render.progress import say, silence_stdout
 from seedrun.render.runs import revision_document, summary_lines
-from seedrun.render.text import finding_lines, plain
+from seedrun.render.text import plain
 
 
 def wrap_up(call: Call, ending: Ending, format: Format) -> NoReturn:
@@ -30,8 +32,8 @@ def wrap_up(call: Call, ending: Ending, format: Format) -> NoReturn:
     try:
         if format == Format.json:
             documents = [revision_document(overview) for overview in overviews]
-            whole = {"format": FORMAT, "experiments": documents}
-            print(to_json(documents[0] if len(call.experiments) == len(documents) == 1 else whole))
+            is_one = len(call.experiments) == len(documents) == 1
+            print_json(**documents[0] if is_one else {"experiments": documents})
         else:
             for overview in overviews:
                 # The first line of the summary says which seeds are missing.
@@ -72,7 +74,7 @@ def print_dry_run(call: Call, jobs: Iterable[Job], format: Format) -> None:
     submissions = list(call.backend.commands(jobs := list(jobs))) if call.backend else []
     if format == Format.json:
         runs = list(call.dry_run(jobs))
-        print(to_json({"format": FORMAT, "runs": runs, "submissions": submissions}))
+        print_json(runs=runs, submissions=submissions)
         return
     for run in call.dry_run(jobs):
         print(f"# {plain(run.name)}, seed {run.seed}")

@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from seedrun.model.document import Document
 from seedrun.model.results import Finding
 
 
@@ -17,8 +18,7 @@ class Item(msgspec.Struct, kw_only=True):
     findings: list[Finding]
 
 
-class Audit(msgspec.Struct, kw_only=True):
-    format: int = 1
+class Audit(Document, kw_only=True):
     passed: bool
     experiments: list[str]
     checks: list[Item]

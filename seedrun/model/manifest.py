@@ -1,5 +1,6 @@
 """The record of one run. docs/store.md describes each field for users."""
 
+from collections import Counter
 from typing import Any, Literal
 
 import msgspec
@@ -75,6 +76,12 @@ class Environment(msgspec.Struct, kw_only=True):
     cores: int = 0
     memory_bytes: int = 0
     threads: dict[str, int] = {}
+
+    @property
+    def gpu_models(self) -> list[str]:
+        """Such as `2 × NVIDIA H100`."""
+        counts = Counter(gpu.name or "unknown GPU" for gpu in self.gpus)
+        return [f"{n} × {name}" if n > 1 else name for name, n in sorted(counts.items())]
 
 
 class Pin(msgspec.Struct, kw_only=True):
@@ -309,6 +316,11 @@ class Manifest(msgspec.Struct, kw_only=True):
     verification: Verification | None = None
     # What could not be captured, and why.
     missing: dict[str, str] = {}
+
+    @property
+    def short_id(self) -> str:
+        """The random end of the id."""
+        return self.id.rpartition("-")[2]
 
     @property
     def is_under_way(self) -> bool:

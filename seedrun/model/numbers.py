@@ -1,7 +1,7 @@
 """Numbers and curves as strict JSON holds them."""
 
 import math
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
@@ -20,19 +20,3 @@ class Curve(msgspec.Struct):
 
     steps: list[float]
     values: list[Number]
-
-
-def to_json(value: object) -> str:
-    """Indented strict JSON, in which a non-finite number is a string."""
-    encoded = msgspec.json.encode(_strict(msgspec.to_builtins(value, str_keys=True)))
-    return msgspec.json.format(encoded).decode()
-
-
-def _strict(value: Any) -> Any:
-    if isinstance(value, float):
-        return to_number(value)
-    if isinstance(value, dict):
-        return {key: _strict(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_strict(item) for item in value]
-    return value

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from seedrun.model.document import Document
 from seedrun.model.report import Band
 from seedrun.model.results import Finding
 
@@ -23,8 +24,7 @@ class SeedCount(msgspec.Struct, kw_only=True):
     detectable: dict[int, float]
 
 
-class Power(msgspec.Struct, kw_only=True):
-    format: int = 1
+class Power(Document, kw_only=True):
     metric: str | None
     power: float
     # False where the effect is the difference that the pilot showed.
@@ -75,8 +75,7 @@ class Contest(msgspec.Struct, kw_only=True):
     same_seed_rates: dict[int, float]
 
 
-class Lottery(msgspec.Struct, kw_only=True):
-    format: int = 1
+class Lottery(Document, kw_only=True):
     metric: str | None
     size: int
     # The highest of the contests' rates at `size`.

@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from seedrun.model.document import Document
 from seedrun.model.results import Finding
 
 Direction = Literal["higher", "lower"]
@@ -181,8 +182,7 @@ class Gate(msgspec.Struct, kw_only=True):
     reasons: list[str]
 
 
-class Report(msgspec.Struct, kw_only=True):
-    format: int = 1
+class Report(Document, kw_only=True):
     scope: str = "Verdicts hold over seeds, on this data; they do not cover other test items."
     # The primary metric is first.
     metrics: list[Metric]

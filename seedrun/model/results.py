@@ -1,6 +1,6 @@
 """Runs as readers see them: revisions, their numbers, and what must be said about them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -26,6 +26,10 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
     task: str | None = None
 
 
+def errors_in(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.level == "error"]
+
+
 @dataclass(eq=False)
 class Revision:
     """Runs of one experiment and task that may be pooled."""
@@ -47,8 +51,8 @@ class Revision:
 
     @property
     def id(self) -> str:
-        """The random end of its first run's id, which survives a merge."""
-        return self.runs[0].id.rpartition("-")[2]
+        """Unlike its number, this survives a merge."""
+        return self.runs[0].short_id
 
     def finding(self, code: str, level: Level, message: str) -> Finding:
         return Finding(code, level, self.name, message, task=self.task)
@@ -76,3 +80,6 @@ class Results:
     plan: Terms | None = None
     # What reading the source, or the procedure around it, gave cause to say.
     findings: list[Finding] = field(default_factory=list)
+
+    def finding(self, code: str, level: Level, message: str, metric: str | None = None) -> Finding:
+        return Finding(code, level, self.name, message, metric, self.task)

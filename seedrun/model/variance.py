@@ -2,7 +2,7 @@
 
 import msgspec
 
-from seedrun.model.manifest import FORMAT
+from seedrun.model.document import Document
 from seedrun.model.results import Finding
 
 # The label of a variance run: a stream's name, or one of these two, which no stream can have.
@@ -23,11 +23,10 @@ class Spread(msgspec.Struct, kw_only=True):
     values: dict[int, float]
 
 
-class Variance(msgspec.Struct, kw_only=True):
-    format: int = FORMAT
+class Variance(Document, kw_only=True):
     name: str
-    sources: list[Spread] = []
+    sources: list[Spread]
     # With every seed held, so what remains comes from the hardware or from an unseeded source.
-    floor: list[Spread] = []
-    total: list[Spread] = []
-    findings: list[Finding] = []
+    floor: list[Spread]
+    total: list[Spread]
+    findings: list[Finding]

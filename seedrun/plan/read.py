@@ -12,10 +12,10 @@ from typing import Any
 import msgspec
 
 from seedrun.analysis.checks.values import SEEDS_FOR_VERDICT
-from seedrun.errors import SeedrunError, listed, unknown
+from seedrun.analysis.selection import directions_from
+from seedrun.errors import SeedrunError, unknown
 from seedrun.model.ledger import Arm, Terms
 from seedrun.model.options import RunOptions, SweepOptions
-from seedrun.model.report import Direction
 from seedrun.plan.keys import as_list, options_in, overlaid
 from seedrun.plan.parse import parse
 from seedrun.seeds import DEFAULT_SEEDS, format_seeds, parse_seeds
@@ -69,7 +69,7 @@ def _plan(path: Path, keys: Any) -> Plan:
         seeds=format_seeds(seeds),
         looks=keys.looks,
         metric=metric or None,
-        directions=_directions(keys),
+        directions=directions_from(as_list(keys.maximize), as_list(keys.minimize)),
         margin=keys.margin,
         baseline=keys.baseline or next(iter(keys.experiments), ""),
         held_out=None if keys.held_out is None else sorted(as_list(keys.held_out)),
@@ -115,13 +115,6 @@ def _check_looks(keys: Any) -> None:
     own = (keys.task if table.task is None else table.task for table in keys.experiments.values())
     if len({frozenset(as_list(tasks)) for tasks in own}) > 1:
         raise SeedrunError("looks compare task by task; give every experiment the same tasks.")
-
-
-def _directions(keys: Any) -> dict[str, Direction]:
-    higher, lower = as_list(keys.maximize), as_list(keys.minimize)
-    if both := set(higher) & set(lower):
-        raise SeedrunError(f"{listed(both)} is in both maximize and minimize; pick one.")
-    return {**dict.fromkeys(higher, "higher"), **dict.fromkeys(lower, "lower")}
 
 
 def _arms(keys: Any, shared: RunOptions) -> list[Arm]:

@@ -22,6 +22,6 @@ def audit_lines(audit: Audit) -> list[str]:
 
 
 def _item_lines(item: Item) -> list[str]:
-    said = [f"{notice.label.text} {notice.text}" for notice in finding_notices(item.findings)]
+    said = map(str, finding_notices(item.findings))
     details = (wrapped(_INDENT + plain(text), f"{_INDENT}  ") for text in (*item.evidence, *said))
     return [f"{_MARKS[item.status]:<6}{item.title}", *(line for lines in details for line in lines)]

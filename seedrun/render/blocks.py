@@ -1,8 +1,9 @@
 """The pieces of a report's text. They hold plain text, which each format escapes in its own way."""
 
 import re
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+import msgspec
 
 Tone = Literal["plain", "good", "bad", "warning", "quiet", "strong"]
 
@@ -14,18 +15,16 @@ class Span(NamedTuple):
     tone: Tone = "plain"
 
 
-@dataclass
-class Heading:
+class Heading(msgspec.Struct):
     title: str
     remark: str = ""
 
 
-@dataclass
-class Table:
+class Table(msgspec.Struct):
     header: list[str]
     rows: list[list[Span]]
-    # For each row, its seeds' places on a scale from 0 to 1 that all rows share.
-    dots: list[list[float]] = field(default_factory=list)
+    # For each row, its seeds' values, to be drawn on one scale.
+    dots: list[list[float]] = []
 
     @property
     def numeric(self) -> list[bool]:
@@ -36,8 +35,7 @@ class Table:
         ]
 
 
-@dataclass
-class Paragraph:
+class Paragraph(msgspec.Struct):
     """Phrases that stand apart. A narrow terminal breaks between them where it can."""
 
     phrases: list[Span]
@@ -46,12 +44,14 @@ class Paragraph:
     indented: bool = False
 
 
-@dataclass
-class Notice:
+class Notice(msgspec.Struct):
     """A finding, or the outcome of a gate."""
 
     label: Span
     text: str
+
+    def __str__(self) -> str:
+        return f"{self.label.text} {self.text}"
 
 
 Block = Heading | Table | Paragraph | Notice

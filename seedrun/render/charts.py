@@ -8,7 +8,7 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 
 from seedrun.model.report import Band, Estimate, Report
-from seedrun.render import tables
+from seedrun.render import tables, wording
 from seedrun.render.tables import Panel
 from seedrun.render.text import plain
 
@@ -66,7 +66,8 @@ def _one_task(panel: Panel, places: dict[str, int], margin: float | None) -> Ite
         for own in [list(c.differences.values()) if c.method != "welch-t" else []]
     ]
     if rows and panel.baseline:
-        title = f"Difference from {label(panel.baseline)} with 95% CI"
+        interval = wording.interval_name(panel.comparisons.values())
+        title = f"Difference from {label(panel.baseline)} with {interval}"
         yield _interval_chart(title, rows, metric, zero=0, margin=margin)
     values = {summary.experiment: summary.values for summary in panel.summaries}
     paired = [c for c in panel.comparisons.values() if c.method in ("paired-t", "sign-test")]
@@ -94,7 +95,7 @@ def _many_tasks(report: Report, panels: list[Panel], places: dict[str, int]) -> 
     for name in candidates if len(candidates) <= MOST_SLOPES else ():
         own = [panel.comparisons[name] for panel in panels if name in panel.comparisons]
         rows = [Row(c.task or "", Estimate(c.difference, c.ci), places[name]) for c in own]
-        title = f"{label(name)} − {label(own[0].baseline)}, 95% CI"
+        title = f"{label(name)} − {label(own[0].baseline)}, {wording.interval_name(own)}"
         yield _interval_chart(title, rows, metric.name, zero=0, margin=report.margin)
     if not aggregates and not candidates:
         rows = [

@@ -1,13 +1,11 @@
 """What `diff` found, for a terminal."""
 
-import sys
 from collections.abc import Mapping, Sequence
 
 import typer
 
 from seedrun.model.difference import Aspect, Change
-from seedrun.render.runs import aligned
-from seedrun.render.text import plain
+from seedrun.render.text import aligned, plain
 
 MOST_CHANGES = 15
 MOST_DIFF_LINES = 200
@@ -39,7 +37,8 @@ def print_differences(
             print(plain(f"    Not every line can be shown: {problem}."))
     lines = code.split("\n") if code else []
     shown_lines = lines if full else lines[:MOST_DIFF_LINES]
-    sys.stdout.write("\n" * bool(lines))
+    if lines:
+        print()
     for line in shown_lines:
         typer.secho("\t".join(map(plain, line.split("\t"))), fg=_COLOURS.get(line[:1]))
     _say_rest(len(lines) - len(shown_lines), "")

@@ -42,7 +42,7 @@ def report_file(report: Report, suffix: str) -> bytes:
 
 def footnote(text: str, findings: Sequence[Finding]) -> list[str]:
     said = finding_notices([f for f in findings if f.level != "note"])
-    return [text, *(f"{notice.label.text} {notice.text}" for notice in said[:5])]
+    return [text, *map(str, said[:5])]
 
 
 def draw(charts: Sequence[Chart], suffix: str, footer: Sequence[str] = ()) -> bytes:

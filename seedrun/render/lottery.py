@@ -7,6 +7,7 @@ from seedrun.model.pilot import Contest, Lottery, Split
 from seedrun.model.report import Estimate
 from seedrun.render import wording
 from seedrun.render.blocks import Block, Heading, Paragraph, Span, Table
+from seedrun.render.digits import NONE, Digits
 from seedrun.render.notices import finding_notices
 from seedrun.render.text import counted
 from seedrun.seeds import name_seeds
@@ -59,7 +60,7 @@ def _contest(contest: Contest, size: int) -> Iterator[Block]:
     sizes = list(contest.wrong_winner_rates)
     kinds = {"any seeds": contest.wrong_winner_rates, "the same seeds": contest.same_seed_rates}
     rows = [
-        [Span(kind), *(Span(f"{rates[k]:.0%}" if k in rates else wording.NONE) for k in sizes)]
+        [Span(kind), *(Span(f"{rates[k]:.0%}" if k in rates else NONE) for k in sizes)]
         for kind, rates in kinds.items()
         if rates
     ]
@@ -67,20 +68,15 @@ def _contest(contest: Contest, size: int) -> Iterator[Block]:
 
 
 def _split(split: Split) -> Iterator[Block]:
-    digits = wording.Digits(split.std)
+    digits = Digits(split.std)
     typical, rare = digits.number(split.median_gap), digits.number(split.gap_95)
     answer = f"Seed luck alone gives a gap of {typical}, and of {rare} or more 1 time in 20"
     yield Paragraph([Span(answer, "strong")])
-    high, low = split.most_unlike
     rows = [
         [Span(name_seeds(group.seeds)), Span(digits.number(group.mean))]
         for group in split.most_unlike
     ]
-    span = max(high.values + low.values) - (least := min(high.values + low.values))
-    dots = [
-        [(value - least) / span for value in group.values] for group in split.most_unlike if span
-    ]
-    yield Table(["the most unlike draw", "mean"], rows, dots)
+    yield Table(["the most unlike draw", "mean"], rows, [g.values for g in split.most_unlike])
     if split.most_unlike_p is not None:
         claim = f"Shown as two methods, they would get p {wording.p_equals(split.most_unlike_p)}."
         yield Paragraph([Span(claim, "quiet")], attached=True)

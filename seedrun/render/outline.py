@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from seedrun.errors import listed
 from seedrun.model.report import Comparison, Report
 from seedrun.render import tables, wording
-from seedrun.render.blocks import Block, Heading, Paragraph, Span
-from seedrun.render.notices import notices
+from seedrun.render.blocks import Block, Heading, Notice, Paragraph, Span
+from seedrun.render.notices import finding_notices
 from seedrun.render.tables import Panel
 from seedrun.seeds import name_seeds
+from seedrun.words import with_task
 
 # Past these, detail would bury the result, and it waits for `--per-seed` or `--task`.
 MOST_SEEDS = 10
@@ -36,7 +37,7 @@ def results(report: Report, *, per_seed: bool = False) -> Iterator[Block]:
             continue
         for panel in panels:
             if metric.role == "primary" or per_seed:
-                yield Heading(f"{name} on {panel.task}" if panel.task else name, remark)
+                yield Heading(with_task(name, panel.task), remark)
                 yield from _in_full(report, panel, per_seed)
             else:
                 brief.append((name, panel))
@@ -54,6 +55,20 @@ def footnotes(report: Report) -> Iterator[Block]:
     ]
     for index, line in enumerate(filter(None, lines) if report.shown else ()):
         yield Paragraph([Span(line, "quiet")], attached=index > 0)
+
+
+def notices(report: Report) -> list[Notice]:
+    return [*finding_notices(report.findings), *gate_notices(report)]
+
+
+def gate_notices(report: Report) -> list[Notice]:
+    if report.gate is None:
+        return []
+    margin = f" --margin {report.margin:g}" if report.gate.require == "not-worse" else ""
+    rule = f"--require {report.gate.require}{margin}"
+    if report.gate.passed:
+        return [Notice(Span("passed", "good"), f"{rule} holds for {report.metrics[0].name}.")]
+    return [Notice(Span("failed", "bad"), f"{rule}: {listed(report.gate.reasons)}.")]
 
 
 def _in_full(report: Report, panel: Panel, per_seed: bool) -> Iterator[Block]:
@@ -82,7 +97,7 @@ def _comparison(
     c = comparison
     digits = wording.difference_digits([c])
     yield Paragraph([Span(f"{c.candidate} − {c.baseline}, {wording.TESTS[c.method]}", "strong")])
-    numbers = [digits.mean_std(c.difference, c.std, "+"), c.ci and digits.interval(c.ci, "+")]
+    numbers = [digits.mean_std(c.difference, c.std, "+"), wording.interval(c, digits)]
     phrases = [Span(text) for text in (*numbers, wording.p_phrase(c)) if text]
     lines = [[*phrases, wording.verdict(c, panel.metric.direction)]]
     if c.differences and (per_seed or (c.std and len(c.differences) <= 2 * MOST_SEEDS)):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from seedrun.model.pilot import Power, SeedCount
-from seedrun.render import wording
 from seedrun.render.blocks import Block, Heading, Paragraph, Span, Table
+from seedrun.render.digits import Digits
 from seedrun.render.notices import finding_notices
 from seedrun.seeds import MOST_SEEDS
 
@@ -43,7 +43,7 @@ def _count(count: SeedCount) -> Iterator[Block]:
     basis = "per-seed differences, paired" if count.paired else "one run, unpaired"
     yield Paragraph([Span(f"std {_short(count.std)} of {basis}", "quiet")], attached=True)
     if count.detectable:
-        digits = wording.Digits(min(count.detectable.values()))
+        digits = Digits(min(count.detectable.values()))
         row = [
             Span("difference found"),
             *(Span(digits.number(e)) for e in count.detectable.values()),

@@ -10,11 +10,14 @@ from msgspec.structs import replace
 from seedrun.analysis.overview import Overview, Row
 from seedrun.errors import listed
 from seedrun.metrics.names import ranked
+from seedrun.model.document import FORMAT
 from seedrun.model.inputs import split_key
-from seedrun.model.manifest import FORMAT, Environment, Manifest, ModelUse, SlurmTask
+from seedrun.model.manifest import Environment, Manifest, ModelUse, SlurmTask
 from seedrun.model.results import Revision
+from seedrun.render.digits import mean_std
 from seedrun.render.progress import headline
-from seedrun.render.text import counted, duration, mean_std, plain, size, wrapped
+from seedrun.render.text import aligned, counted, duration, plain, size, wrapped
+from seedrun.words import to_the_minute, with_task
 
 MOST_VALUES = 20
 _NO_BREAK = "\N{NO-BREAK SPACE}"
@@ -38,7 +41,7 @@ def revision_document(
 
 def title(revision: Revision) -> str:
     number = f"@{revision.number}" if revision.number > 1 else ""
-    return plain(revision.name + number + (f" on {revision.task}" if revision.task else ""))
+    return plain(with_task(revision.name + number, revision.task))
 
 
 def statuses(revision: Revision) -> dict[str, int]:
@@ -72,26 +75,10 @@ def aggregate(row: Row) -> str:
 def _value_lines(row: Row) -> list[str]:
     shown = islice(row.values.items(), MOST_VALUES)
     pairs = [f"{seed}:{_NO_BREAK}{value:.6g}" for seed, value in shown]
-    text = "    seed " + "   ".join(pairs + ["…"] * (len(row.values) > MOST_VALUES))
+    if len(row.values) > MOST_VALUES:
+        pairs.append("…")
+    text = "    seed " + "   ".join(pairs)
     return [line.replace(_NO_BREAK, " ") for line in wrapped(text, " " * 9)]
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Columns, two spaces apart."""
-    cells = [[plain(cell) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    return [
-        "  ".join(c + " " * (w - _width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
-        for row in cells
-    ]
-
-
-def _width(text: str) -> int:
-    if text.replace("±", "").isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
 
 
 def attempt_lines(revision: Revision) -> list[str]:
@@ -102,7 +89,7 @@ def attempt_lines(revision: Revision) -> list[str]:
             [
                 str(run.seed),
                 "repeat" if is_repeat else run.status,
-                run.started[:16].replace("T", " "),
+                to_the_minute(run.started),
                 "" if run.seconds is None else duration(run.seconds),
                 run.failure or _waiting(run) or headline(run, run.metrics),
             ]
@@ -139,7 +126,8 @@ def setup_lines(run: Manifest, *, in_full: bool) -> list[str]:
         rows += [("wrote", name) for name in islice(run.outputs, MOST_VALUES)]
         if run.peak_memory_bytes:
             rows.append(("memory", f"{size(run.peak_memory_bytes)} at its peak"))
-        rows += [("directory", run.directory)] * bool(run.directory)
+        if run.directory:
+            rows.append(("directory", run.directory))
     labels = ["", *(label for label, _ in rows)]
     return aligned([["" if k == labels[n] else k, text] for n, (k, text) in enumerate(rows)])
 
@@ -151,7 +139,8 @@ def _waiting(run: Manifest) -> str | None:
 def _slurm_task(task: SlurmTask) -> str:
     facts = [f"job {task.job or 'unknown'}", task.node and f"on {task.node} in {task.partition}"]
     facts += [f"restart {task.restarts}"] if task.restarts else []
-    return ", ".join(filter(None, [*facts, "queued again" * task.is_queued]))
+    facts += ["queued again"] if task.is_queued else []
+    return ", ".join(filter(None, facts))
 
 
 def _short(checksum: str) -> str:
@@ -194,6 +183,5 @@ def _software(run: Manifest) -> str:
 
 
 def _machine(environment: Environment) -> str:
-    gpus = Counter(gpu.name or "unknown GPU" for gpu in environment.gpus)
     parts = [environment.cpu, counted(environment.cores, "core"), size(environment.memory_bytes)]
-    return ", ".join([*parts, *(f"{count} × {name}" for name, count in gpus.items())])
+    return ", ".join([*parts, *environment.gpu_models])

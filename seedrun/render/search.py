@@ -2,8 +2,8 @@
 
 from seedrun.analysis.search import Ranking
 from seedrun.errors import listed
-from seedrun.render.runs import aligned
-from seedrun.render.text import mean_std, plain, wrapped
+from seedrun.render.digits import mean_std
+from seedrun.render.text import aligned, plain, wrapped
 
 
 def ranking_lines(ranking: Ranking) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from seedrun.model.report import Aggregate, Comparison, Estimate, Metric, Report, Summary
 from seedrun.render import wording
 from seedrun.render.blocks import Span, Table
-from seedrun.render.wording import NONE
+from seedrun.render.digits import NONE
 
 MARKS = {"better": "▲", "higher": "▲", "worse": "▼", "lower": "▼", "equivalent": "="}
 
@@ -50,9 +50,7 @@ def summary_table(panel: Panel) -> Table:
         cells = [summary.experiment, wording.seed_count(summary)]
         cells += [digits.mean_std(summary.mean, summary.std), digits.interval(summary.ci)]
         rows.append([*map(Span, cells), *(Span(digits.number(end), "quiet") for end in ends)])
-    low = min(summary.min for summary in panel.summaries)
-    span = max(summary.max for summary in panel.summaries) - low
-    dots = [[(v - low) / span for v in s.values.values()] for s in panel.summaries if span]
+    dots = [list(summary.values.values()) for summary in panel.summaries]
     extremes = ["worst"] if panel.metric.direction else ["min", "max"]
     return Table(["", "n", "mean ± std", "95% CI", *extremes], rows, dots)
 
@@ -88,7 +86,8 @@ def comparison_table(panel: Panel) -> Table:
     ]
     p = "Holm p" if len(comparisons) > 1 else "p"
     p = "adjusted p" if any(c.look for c in panel.comparisons.values()) else p
-    return Table([f"− {panel.baseline}", "difference ± std", "95% CI", p, "verdict"], rows)
+    interval = wording.interval_name(comparisons)
+    return Table([f"− {panel.baseline}", "difference ± std", interval, p, "verdict"], rows)
 
 
 def luck_table(panel: Panel) -> Table:
@@ -128,7 +127,8 @@ def grouped_table(groups: Sequence[tuple[str, Panel]]) -> Table:
                         comparison.verdict, wording.tone(comparison, panel.metric.direction)
                     )
             rows.append([*map(Span, [*row, "", ""][:5]), verdict])
-    header = ["", "n", "mean ± std", "difference", "95% CI", "verdict"]
+    interval = wording.interval_name(c for _, panel in groups for c in panel.comparisons.values())
+    header = ["", "n", "mean ± std", "difference", interval, "verdict"]
     return without_empty_columns(Table(header, rows))
 
 

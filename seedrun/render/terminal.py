@@ -90,11 +90,11 @@ def _table(table: Table, width: int) -> Iterator[Text]:
     header = [Span(title, "quiet") for title in table.header]
     rows = [[_text(cell) for cell in row] for row in (header, *table.rows)]
     widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
-    numeric = table.numeric
+    numeric, dots = table.numeric, _on_one_scale(table.dots)
     gap = GAP if 1 + sum(widths) + len(GAP) * (len(widths) - 1) <= width else GAP[1:]
     numbers = sum(widths[1:]) + len(gap) * (len(widths) - 1)
     # The dots matter more than having a long name on the same line.
-    spare = width - 1 - numbers - (len(gap) + FEWEST_DOTS if table.dots else 0)
+    spare = width - 1 - numbers - (len(gap) + FEWEST_DOTS if dots else 0)
     limit = spare if spare >= NAME_ROOM else width // 3
     widths[0] = max((row[0].cell_len for row in rows if row[0].cell_len <= limit), default=0)
     widths[0] = max(widths[0], len(GAP))
@@ -115,8 +115,8 @@ def _table(table: Table, width: int) -> Iterator[Text]:
                 padding = Text(" " * (widths[column] - row[column].cell_len))
                 cell = [padding, row[column]] if numeric[column] else [row[column], padding]
                 line = Text.assemble(line, gap, *cell)
-            if index and table.dots and room >= FEWEST_DOTS:
-                line.append(gap).append(_dots(table.dots[index - 1], room), "cyan")
+            if index and dots and room >= FEWEST_DOTS:
+                line.append(gap).append(_dots(dots[index - 1], room), "cyan")
             yield line
 
 
@@ -131,6 +131,13 @@ def _parts(widths: list[int], room: int, gap: int) -> Iterator[list[int]]:
         columns.append(column)
         used += gap + widths[column]
     yield columns
+
+
+def _on_one_scale(rows: list[list[float]]) -> list[list[float]]:
+    """From 0 to 1. Values that are all the same have no scale, and are not drawn."""
+    values = [value for row in rows for value in row]
+    low, high = min(values, default=0), max(values, default=0)
+    return [[(value - low) / (high - low) for value in row] for row in rows if high > low]
 
 
 def _dots(places: list[float], width: int) -> str:

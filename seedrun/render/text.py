@@ -1,38 +1,17 @@
-"""Numbers and findings as words. `exec` uses these, so they load no heavy library."""
+"""Plain text for a terminal. `exec` uses it, so it loads no heavy library."""
 
-import math
 import re
 import shutil
 import textwrap
-from collections.abc import Iterable
-
-from seedrun.model.results import Finding
+from collections.abc import Sequence
 
 # Control characters, and those that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_SEVERITY = {"error": 0, "warning": 1, "note": 2}
 
 
 def plain(text: str) -> str:
     """Text that cannot move the cursor, colour the terminal or break a line."""
     return _UNPRINTABLE.sub(lambda match: repr(match[0])[1:-1], text)
-
-
-def decimals(std: float) -> int:
-    """Decimal places for two digits of a spread, or for one of a small one such as 0.004."""
-    if not std or not math.isfinite(std):
-        return 3
-    mantissa, exponent = map(float, f"{std:.1e}".split("e"))
-    return max(0, int(-exponent) + (mantissa < 3 or exponent > -3))
-
-
-def mean_std(mean: float, std: float | None) -> str:
-    if std is None:
-        return f"{mean:.6g}"
-    places = decimals(std)
-    if not std or places > 10 or abs(mean) >= 1e12:
-        return f"{mean:.6g} ± {std:.2g}"
-    return f"{mean:.{places}f} ± {std:.{places}f}"
 
 
 def duration(seconds: float) -> str:
@@ -62,11 +41,19 @@ def wrapped(text: str, indent: str = "  ") -> list[str]:
     )
 
 
-def finding_lines(findings: Iterable[Finding]) -> list[str]:
-    """The gravest first."""
-    lines = []
-    for finding in sorted(findings, key=lambda finding: _SEVERITY[finding.level]):
-        subject = finding.experiment + (f" on {finding.task}" if finding.task else "")
-        about = f" {subject}:" if subject else ""
-        lines += wrapped(plain(f"{finding.level} [{finding.code}]{about} {finding.message}"))
-    return lines
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Columns, two spaces apart."""
+    cells = [[plain(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join(c + " " * (w - _width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
+        for row in cells
+    ]
+
+
+def _width(text: str) -> int:
+    if text.replace("±", "").isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

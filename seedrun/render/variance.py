@@ -5,8 +5,8 @@ from functools import partial
 
 from seedrun.model.report import Estimate
 from seedrun.model.variance import EVERYTHING, NOTHING, Spread, Variance
-from seedrun.render import wording
 from seedrun.render.blocks import Block, Heading, Paragraph, Span, Table
+from seedrun.render.digits import Digits
 from seedrun.render.notices import finding_notices
 
 LABELS = {EVERYTHING: "everything", NOTHING: "nothing (floor)"}
@@ -15,14 +15,12 @@ CAUTION = "Each stream is varied with all else held at seed 0, so the shares nee
 
 def outline(variance: Variance) -> Iterator[Block]:
     for metric, spreads in _by_metric(variance).items():
-        digits = wording.Digits.of(each.std for each in spreads)
-        everything = [value for each in spreads for value in each.values.values()]
-        low, span = min(everything), (max(everything) - min(everything)) or 1
+        digits = Digits.of(each.std for each in spreads)
         yield Heading(metric, f"{spreads[0].n} runs a row")
         yield Table(
             ["varied", "std", "95% CI", "share"],
             [_row(spread, digits) for spread in spreads],
-            [[(value - low) / span for value in each.values.values()] for each in spreads],
+            [list(each.values.values()) for each in spreads],
         )
     if variance.total:
         yield Paragraph([Span(CAUTION, "quiet")])
@@ -51,7 +49,7 @@ def _label(spread: Spread) -> str:
     return LABELS.get(spread.stream, spread.stream)
 
 
-def _row(spread: Spread, digits: wording.Digits) -> list[Span]:
+def _row(spread: Spread, digits: Digits) -> list[Span]:
     return [
         Span(_label(spread)),
         Span(digits.number(spread.std)),

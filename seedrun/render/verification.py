@@ -8,8 +8,8 @@ from seedrun.errors import listed
 from seedrun.model.manifest import Manifest
 from seedrun.model.numbers import Number
 from seedrun.model.verification import MetricCheck
-from seedrun.render.runs import aligned
-from seedrun.render.text import counted, duration, plain, wrapped
+from seedrun.render.text import aligned, counted, duration, plain, wrapped
+from seedrun.words import to_the_minute
 
 MOST_ROWS = 8
 _DAY_SECONDS = 86400
@@ -20,11 +20,13 @@ def check_lines(title: str, check: SeedCheck) -> list[str]:
     if check.metrics:
         rows = sorted(check.metrics, key=lambda own: own.verdict == "identical")
         lines += [f"  {line}" for line in _table(rows[:MOST_ROWS], check.verdict == "identical")]
-        lines += [f"  and {len(rows) - MOST_ROWS:,} more"] * (len(rows) > MOST_ROWS)
-    sentences = [f"It did not finish: {check.failure}."] * bool(check.failure)
+        if len(rows) > MOST_ROWS:
+            lines.append(f"  and {len(rows) - MOST_ROWS:,} more")
+    sentences = [f"It did not finish: {check.failure}."] if check.failure else []
     sentences += _divergence(check)
     sentences += map(_replies, check.replies)
-    sentences += [f"Not compared: {listed(check.left_out)}."] * bool(check.left_out)
+    if check.left_out:
+        sentences.append(f"Not compared: {listed(check.left_out)}.")
     sentences += _changes(check)
     return lines + [line for text in sentences for line in wrapped(plain(f"  {text}"), "    ")]
 
@@ -36,7 +38,7 @@ def verification_lines(runs: Sequence[Manifest]) -> list[str]:
             "" if index else "verify",
             f"seed {run.seed}",
             run.verification.verdict,
-            run.started[:16].replace("T", " "),
+            to_the_minute(run.started),
             "rebuilt from the record" if run.verification.clean else "in the working tree",
         ]
         for index, run in enumerate(runs)

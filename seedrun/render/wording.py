@@ -1,55 +1,31 @@
 """A report's numbers and verdicts as words, the same in every format."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from seedrun.analysis.checks.values import SEEDS_FOR_VERDICT
 from seedrun.errors import listed
-from seedrun.model.report import Comparison, Direction, Estimate, Interval, Metric, Report, Summary
+from seedrun.model.report import (
+    ALPHA,
+    Comparison,
+    Direction,
+    Estimate,
+    Interval,
+    Metric,
+    Report,
+    Summary,
+)
 from seedrun.render.blocks import Span, Tone
-from seedrun.render.text import counted, decimals
+from seedrun.render.digits import NONE, Digits
+from seedrun.render.text import counted
 from seedrun.seeds import name_seeds
 
-NONE = "–"
 TESTS = {
     "paired-t": "paired by seed",
     "welch-t": "unpaired (Welch)",
     "one-sample-t": "a fixed threshold",
     "sign-test": "paired by seed (sign test: every difference is the same)",
 }
-
-
-@dataclass(frozen=True)
-class Digits:
-    """One precision for the numbers that are read together: what their least spread supports."""
-
-    spread: float
-
-    @classmethod
-    def of(cls, spreads: Iterable[float]) -> "Digits":
-        positive = [spread for spread in spreads if spread]
-        # One nearly constant row must not give the others a tail of meaningless digits.
-        return cls(max(min(positive), max(positive) / 100) if positive else 0)
-
-    def number(self, value: float, sign: str = "") -> str:
-        if not self.spread:
-            return f"{value:{sign}.6g}"
-        if self.spread < 1e-7 or abs(value) >= 1e12:
-            beyond = math.log10(max(abs(value) / self.spread, 1))
-            return f"{value:{sign}.{int(min(beyond, 13)) + 2}e}" if value else "0"
-        return f"{value:{sign}.{decimals(self.spread)}f}"
-
-    def signed(self, value: float) -> str:
-        return self.number(value, "+") if value else self.number(0)
-
-    def mean_std(self, mean: float, std: float, sign: str = "") -> str:
-        centre, spread = self.number(mean, sign if mean else ""), self.number(std)
-        return f"{centre} ± {spread if float(spread) else f'{std:.1g}'}"
-
-    def interval(self, ci: Interval | None, sign: str = "") -> str:
-        return f"[{self.number(ci[0], sign)}, {self.number(ci[1], sign)}]" if ci else NONE
 
 
 def difference_digits(comparisons: Iterable[Comparison]) -> Digits:
@@ -67,6 +43,22 @@ def estimate_digits(estimates: Iterable[Estimate]) -> Digits:
 
 def _width(ci: Interval | None) -> float:
     return ci[1] - ci[0] if ci else 0
+
+
+def interval_name(comparisons: Iterable[Comparison]) -> str:
+    """`95% CI`. A planned look has a stricter level of its own."""
+    levels = {c.look.level if c.look else ALPHA for c in comparisons} or {ALPHA}
+    if len(levels) > 1:
+        return "CI at its look's level"
+    return f"{100 * (1 - levels.pop()):.4g}% CI"
+
+
+def interval(comparison: Comparison, digits: Digits) -> str:
+    """Where no heading gives the level, any but the usual one stands beside the interval."""
+    if not comparison.ci:
+        return ""
+    ends = digits.interval(comparison.ci, "+")
+    return f"{interval_name([comparison])} {ends}" if comparison.look else ends
 
 
 def p_value(p: float | None) -> str:

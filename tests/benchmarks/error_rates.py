@@ -8,7 +8,9 @@ from scipy.special import ndtr
 
 from seedrun.analysis import contrast
 from seedrun.analysis.bootstrap import aggregate
-from seedrun.analysis.power import seeds_needed, std_range
+from seedrun.analysis.pilot import RANGE_LEVEL
+from seedrun.analysis.power import seeds_needed
+from seedrun.analysis.student import std_interval
 from seedrun.analysis.verdicts import judge
 from seedrun.model.report import Metric, Reference
 
@@ -70,7 +72,8 @@ def one_collapses(rng, n):
 
 def power_range(rng, n):
     low, high = (
-        seeds_needed(1 / s, groups=2) for s in std_range(rng.normal(size=n).std(ddof=1), n - 1)
+        seeds_needed(1 / s, groups=2)
+        for s in std_interval(rng.normal(size=n).std(ddof=1), n - 1, 1 - RANGE_LEVEL)
     )
     return not low <= seeds_needed(1, groups=2) <= high
 

@@ -35,4 +35,4 @@ def test_a_warning_about_several_experiments_is_said_once(folder):
 def test_help_shows_no_value_for_a_switch_and_no_doubled_brackets(folder, command):
     text = folder.seedrun(*command, "--help").stdout
     assert "Example" in text
-    assert not any(mark in text for mark in ("<bool>", "[[", "...]...", "...}"))
+    assert not any(mark in text for mark in ("<bool>", "<list[", "[[", "...]...", "...}"))

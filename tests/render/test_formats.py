@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
+from seedrun.commands import output as command_output
 from seedrun.errors import SeedrunError
 from seedrun.render import formats
-from seedrun.render.formats import ReportFormat
 from seedrun.render.text import plain
 from tests.made_results import AWKWARD, BASE, GAIN, NOISE, awkward_report, made, report_of
 
-TEXT_FORMATS = [form for form in ReportFormat if form != "html"]
+TEXT_FORMATS = [form for form in formats.FORMATS if form != "html"]
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +25,7 @@ def narrow_pipe(monkeypatch):
 
 
 def text(report, form="table", per_seed=False):
-    return formats.render(report, ReportFormat(form), per_seed=per_seed)
+    return formats.render(report, form, formats.View(per_seed))
 
 
 def test_the_terminal_report_has_the_summary_the_difference_and_each_seed():
@@ -132,6 +132,6 @@ def test_the_methods_sentence_states_seeds_test_and_what_the_sign_means():
 
 
 def test_without_the_plot_extra_the_error_names_it(monkeypatch):
-    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+    monkeypatch.setattr(command_output, "find_spec", lambda name: None)
     with pytest.raises(SeedrunError, match="plot extra"):
-        formats.require_plot_extra()
+        command_output.require_plot_extra()

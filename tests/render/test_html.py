@@ -41,7 +41,7 @@ INSPECTOR = """
     ("tasks", "chart"), [((None,), "Each seed in both"), ("xy", "Performance profile with 95% CI")]
 )
 def test_the_page_in_chromium(folder, tasks, chart):
-    report = formats.render(awkward_report(3, tasks), formats.ReportFormat.html, per_seed=False)
+    report = formats.render(awkward_report(3, tasks), "html", formats.View())
     page = folder.write("page.html", INSPECTOR.format(report=html.escape(report)).encode())
     flags = [
         *FLAGS,

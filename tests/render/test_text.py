@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seedrun.render.text import mean_std, plain
+from seedrun.render.digits import mean_std
+from seedrun.render.text import plain
 
 
 @pytest.mark.parametrize(
@@ -13,7 +14,7 @@ from seedrun.render.text import mean_std, plain
         (0.6432, 0.347, "0.64 ± 0.35"),
         (11919.76, 1316.9, "11920 ± 1317"),
         (0.5, 0, "0.5 ± 0"),
-        (3e-14, 2e-15, "3e-14 ± 2e-15"),
+        (3e-14, 2e-15, "3.00e-14 ± 2.0e-15"),
     ],
 )
 def test_a_mean_is_rounded_to_its_spread(mean, std, text):

@@ -1,11 +1,11 @@
 """What else differs between two experiments that are compared."""
 
-from collections import Counter
 from collections.abc import Container, Iterable
 
 from seedrun.analysis import snapshots
+from seedrun.analysis.differences import changes_by_aspect
+from seedrun.analysis.revisions import written_by
 from seedrun.errors import listed
-from seedrun.model.inputs import aspect_of, changes, differing
 from seedrun.model.manifest import Environment, Manifest
 from seedrun.model.results import Finding, Level, Results
 
@@ -55,7 +55,7 @@ def check(
             f"pass --allow-differs {','.join(unexpected)}."
         )
     level: Level = "warning" if unexpected else "note"
-    return [Finding("confounded", level, candidate.name, message, task=candidate.task)]
+    return [candidate.finding("confounded", level, message)]
 
 
 def hardware_of(runs: Iterable[Manifest]) -> list[str]:
@@ -64,17 +64,13 @@ def hardware_of(runs: Iterable[Manifest]) -> list[str]:
 
 def _machine(environment: Environment) -> str:
     """The GPUs that a run could see, else its CPU."""
-    gpus = Counter(gpu.name or "unknown GPU" for gpu in environment.gpus)
-    names = [f"{count} × {name}" if count > 1 else name for name, count in sorted(gpus.items())]
-    return " + ".join(names) or environment.cpu
+    return " + ".join(environment.gpu_models) or environment.cpu
 
 
 def _between_runs(first: Manifest, second: Manifest) -> dict[str, list[str]]:
-    changed = {key: second.inputs[key] for key in differing(first.inputs, second.inputs)}
-    found = {
-        aspect: changes(first.inputs, {k: v for k, v in changed.items() if aspect_of(k) == aspect})
-        for aspect in ("code", "data", "packages")
-    }
+    found = changes_by_aspect(first.inputs, second.inputs)
+    # Other settings are what a comparison is about.
+    del found["config"]
     pythons = first.environment.python, second.environment.python
     if all(pythons) and pythons[0] != pythons[1]:
         found["packages"].append(f"python ({pythons[0]} → {pythons[1]})")
@@ -83,7 +79,7 @@ def _between_runs(first: Manifest, second: Manifest) -> dict[str, list[str]]:
 
 def _unshared_data(first: Manifest, second: Manifest) -> list[str]:
     """Data counts by content: another file is other data, and a renamed one is not."""
-    outputs = first.outputs.keys() | second.outputs.keys()
+    outputs = written_by([first, second])
     shared = {data.checksum for data in first.data} & {data.checksum for data in second.data}
     return [
         data.path

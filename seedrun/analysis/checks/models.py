@@ -8,6 +8,7 @@ from seedrun.errors import listed
 from seedrun.model.manifest import Manifest, ModelUse
 from seedrun.model.results import Finding, Revision
 from seedrun.seeds import name_seeds
+from seedrun.words import to_the_minute
 
 CODE = "model-changed"
 
@@ -54,7 +55,7 @@ def _changed(
     for seed, use in uses:
         if use.snapshot:
             seeds[use.snapshot].add(seed)
-            since.setdefault(use.snapshot, (use.first_call or "")[:16].replace("T", " "))
+            since.setdefault(use.snapshot, to_the_minute(use.first_call or ""))
     met = listed(f"{each} ({name_seeds(seeds[each])}, from {since[each]} UTC)" for each in seeds)
     if reason:
         message = f"Runs are pooled although {label} was {met}. The reason given: {reason}"

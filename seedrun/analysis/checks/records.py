@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from seedrun.analysis.revisions import written_by
 from seedrun.errors import listed
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Revision
@@ -13,7 +14,7 @@ MOST_PROBLEMS = 5
 
 def edited(runs: Sequence[Manifest]) -> Manifest | None:
     """The first run with uncommitted changes, other than to files that the runs write."""
-    outputs = {name for run in runs for name in run.outputs}
+    outputs = written_by(runs)
     dirty = (run for run in runs if run.code.dirty)
     return next((run for run in dirty if not outputs.issuperset(run.code.changed)), None)
 

@@ -7,14 +7,11 @@ from collections.abc import Iterator
 from seedrun.analysis.spread import mean_and_std
 from seedrun.errors import listed
 from seedrun.metrics.names import role
-from seedrun.model.results import Finding, Level, Results
+from seedrun.model.results import Finding, Level, Results, errors_in
 from seedrun.seeds import name_seeds
 
 ENOUGH_SEEDS = 5
 SEEDS_FOR_VERDICT = 3
-
-# Code, level, message, and whether it is about this metric and not the whole experiment.
-_Remark = tuple[str, Level, str, bool]
 
 
 def finite_values(results: Results, metric: str) -> dict[int, float]:
@@ -26,27 +23,35 @@ def finite_values(results: Results, metric: str) -> dict[int, float]:
 def check(results: Results, metric: str, *, allow_missing: bool = False) -> list[Finding]:
     """Findings about the whole experiment have no `metric`, and are equal for every metric."""
     usable = finite_values(results, metric)
-    remarks = list(_gaps(results, metric, allowed=allow_missing, left=len(usable)))
+    findings = list(_gaps(results, metric, allowed=allow_missing, left=len(usable)))
     # Once the aggregate is refused, remarks on its quality would only bury the cause.
-    refused = any(level == "error" for _, level, _, _ in remarks)
-    if len(usable) == 1 or not refused:
-        remarks += _count(results, metric, len(usable))
-    if len(usable) > 1 and not refused:
-        remarks += [*_spread(results, metric, list(usable.values())), *_steps(results, metric)]
-    return [
-        Finding(code, level, results.name, message, metric if specific else None, results.task)
-        for code, level, message, specific in remarks
-    ]
+    is_refused = bool(errors_in(findings))
+    if len(usable) == 1 or not is_refused:
+        findings += _count(results, metric, len(usable))
+    if len(usable) > 1 and not is_refused:
+        findings += [*_spread(results, metric, list(usable.values())), *_steps(results, metric)]
+    return findings
 
 
-def _gaps(results: Results, metric: str, *, allowed: bool, left: int) -> Iterator[_Remark]:
+def without_metrics(results: Results) -> list[Finding]:
+    """Why an experiment has no number at all."""
+    if results.absent and len(results.absent) == len(results.seeds):
+        return check(results, "")
+    message = (
+        "No metric was found in its output. Print one as `name: value`, or read one from the "
+        "saved logs with --metric NAME=REGEX."
+    )
+    return [results.finding("no-metric", "error", message)]
+
+
+def _gaps(results: Results, metric: str, *, allowed: bool, left: int) -> Iterator[Finding]:
     values = results.values.get(metric, {})
     level: Level = "warning" if allowed and left else "error"
 
     def advice(remedy: str) -> str:
         if level == "warning":
             return "The seeds that remain may flatter the result."
-        if any(found.level == "error" for found in results.findings):
+        if errors_in(results.findings):
             return "Mend the other error first."
         other = ", or report the rest with --allow-missing" if left > 1 else ""
         return f"{remedy}{other}."
@@ -60,42 +65,43 @@ def _gaps(results: Results, metric: str, *, allowed: bool, left: int) -> Iterato
         count = f"Only {total - len(results.absent)} of {total} seeds have results ({causes})."
         remedy = "Finish them with exec --resume" if results.revision else "Add their rows"
         remedy = "Finish them with run --resume" if results.plan else remedy
-        yield "missing-seeds", level, f"{count} {advice(remedy)}", False
+        yield results.finding("missing-seeds", level, f"{count} {advice(remedy)}")
     if lacking := [s for s in results.seeds if s not in values and s not in results.absent]:
         remedy = "Check the logs with show --log" if results.revision else "Fill the empty cells"
         cause = f"There is no {metric} for {name_seeds(lacking)}."
-        yield "missing-seeds", level, f"{cause} {advice(remedy)}", True
+        yield results.finding("missing-seeds", level, f"{cause} {advice(remedy)}", metric)
     if broken := [seed for seed, value in values.items() if not math.isfinite(value)]:
         kinds = " or ".join(sorted({str(values[seed]) for seed in broken}))
         cause = f"{metric} is {kinds} for {name_seeds(broken)}."
-        yield "non-finite", level, f"{cause} {advice('Fix what diverged')}", True
+        yield results.finding("non-finite", level, f"{cause} {advice('Fix what diverged')}", metric)
 
 
-def _count(results: Results, metric: str, n: int) -> Iterator[_Remark]:
-    specific = n != len(results.seeds) - len(results.absent)
-    of_metric = f" of {metric}" if specific else ""
+def _count(results: Results, metric: str, n: int) -> Iterator[Finding]:
+    # Where every finished seed has the metric, their count is a matter of the whole experiment.
+    subject = None if n == len(results.seeds) - len(results.absent) else metric
+    of_metric = f" of {metric}" if subject else ""
     if n == 1:
         remedy = "Run more with exec --seeds 0-4" if results.revision else "Add more seeds"
         cause = f"One seed{of_metric} shows nothing of the spread, so there is no mean."
-        yield "single-seed", "error", f"{cause} {remedy}.", specific
+        yield results.finding("single-seed", "error", f"{cause} {remedy}.", subject)
     elif 1 < n < ENOUGH_SEEDS:
         effect = "give no verdict" if n < SEEDS_FOR_VERDICT else "give only a rough std"
         message = f"{n} seeds{of_metric} {effect}; run at least {ENOUGH_SEEDS}."
-        yield "few-seeds", "warning", message, specific
+        yield results.finding("few-seeds", "warning", message, subject)
 
 
-def _spread(results: Results, metric: str, values: list[float]) -> Iterator[_Remark]:
+def _spread(results: Results, metric: str, values: list[float]) -> Iterator[Finding]:
     _, std = mean_and_std(values)
     if std:
         if _has_too_few_digits(values, std):
             message = f"{metric} has too few digits to show its spread; print it with more."
-            yield "few-digits", "note", message, True
+            yield results.finding("few-digits", "note", message, metric)
     elif any(role(m) == "result" and len(set(v.values())) > 1 for m, v in results.values.items()):
         message = (
             f"{metric} is {values[0]:g} for every seed, so it has no interval. "
             "If it is rounded, print it with more digits."
         )
-        yield "no-spread", "note", message, True
+        yield results.finding("no-spread", "note", message, metric)
     else:
         message = "Every seed gave the same values, so there is no interval."
         if not any(found.code in ("seed-pinned", "no-randomness") for found in results.findings):
@@ -103,7 +109,7 @@ def _spread(results: Results, metric: str, values: list[float]) -> Iterator[_Rem
                 " Either nothing in the run is random, or the seed does not reach it: pass it"
                 " with {seed} or read SEED."
             )
-        yield "seed-no-effect", "warning", message, False
+        yield results.finding("seed-no-effect", "warning", message)
 
 
 def _has_too_few_digits(values: list[float], std: float) -> bool:
@@ -113,7 +119,7 @@ def _has_too_few_digits(values: list[float], std: float) -> bool:
     return is_rounded and any(value % 1 for value in values)
 
 
-def _steps(results: Results, metric: str) -> Iterator[_Remark]:
+def _steps(results: Results, metric: str) -> Iterator[Finding]:
     steps = results.last_steps.get(metric, {})
     longest = max(steps.values(), default=0)
     if short := [seed for seed, step in steps.items() if step < longest]:
@@ -123,4 +129,4 @@ def _steps(results: Results, metric: str) -> Iterator[_Remark]:
             f"{name_seeds(short).capitalize()} ended {when} step {earliest:.12g}, the longest run "
             f"at {longest:.12g}. Unless that is early stopping, run the experiment again."
         )
-        yield "truncated", "warning", message, False
+        yield results.finding("truncated", "warning", message)

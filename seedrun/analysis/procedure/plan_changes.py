@@ -9,6 +9,7 @@ from seedrun.metrics.names import direction, normalise
 from seedrun.model.ledger import Frozen, Terms
 from seedrun.model.results import Finding, Revision
 from seedrun.seeds import name_seeds, parse_seeds
+from seedrun.words import with_task
 
 CODE = "plan-changed"
 
@@ -17,8 +18,7 @@ def check(revision: Revision, history: History) -> Iterator[Finding]:
     first, present = history.first_plan(revision), history.present_plan(revision)
     if not first:
         return
-    used = {run.sweep.plan: run for run in revision.counted.values()}
-    later = [plan for plan in (*map(history.plan_of, used.values()), present) if plan]
+    later = filter(None, [*history.plans_of(revision.counted.values()), present])
     changed: dict[str, str] = {}
     for plan in (plan for plan in later if plan.checksum != first.checksum):
         changed |= changes(first.terms, plan.terms) | _removed(first.terms, plan.terms, history)
@@ -36,7 +36,8 @@ def changes(before: Terms, after: Terms) -> dict[str, str]:
     """By key, each change to what the plan fixes in advance, in words."""
     keys = ["seeds", "looks", "metric", "margin"]
     # Another name for the same command is the same baseline.
-    keys += ["baseline"] * (_baseline_commands(before) != _baseline_commands(after))
+    if _baseline_commands(before) != _baseline_commands(after):
+        keys.append("baseline")
     pairs = {key: (getattr(before, key), getattr(after, key)) for key in keys}
     if before.metric == after.metric and all(ways := (_direction(before), _direction(after))):
         pairs["direction"] = ways
@@ -64,7 +65,7 @@ def _removed(before: Terms, after: Terms, history: History) -> dict[str, str]:
     names = {(arm.name, arm.task) for arm in after.arms}
     commands = {tuple(arm.command) for arm in after.arms}
     gone = [
-        f"{arm.name} on {arm.task}" if arm.task else arm.name
+        with_task(arm.name, arm.task)
         for arm in before.arms
         if (arm.name, arm.task) not in names
         and tuple(arm.command) not in commands

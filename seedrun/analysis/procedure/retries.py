@@ -50,9 +50,7 @@ def _came_out_otherwise(revision: Revision, twin: Revision) -> bool:
 
 def _replaced(revision: Revision, history: History) -> str | None:
     for seen in history.sightings(revision):
-        runs = seen.sighting.runs.items()
-        gone = {seed for seed, run_id in runs if not history.is_kept(seed, run_id)}
-        if again := gone & revision.counted.keys():
+        if again := history.deleted_seeds(seen) & revision.counted.keys():
             return (
                 f"What a report on {when(seen.report)} showed for {name_seeds(again)} was deleted"
                 " from the store and run again."

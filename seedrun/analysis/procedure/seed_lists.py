@@ -22,8 +22,7 @@ def check(revision: Revision, history: History) -> Iterator[Finding]:
 
 def _added(revision: Revision, history: History) -> str | None:
     first = history.first_plan(revision)
-    used = {run.sweep.plan: run for run in revision.runs}
-    plans = filter(None, [first, *map(history.plan_of, used.values())])
+    plans = filter(None, [first, *history.plans_of(revision.runs)])
     planned = {seed for plan in plans for seed in parse_seeds(plan.terms.seeds)}
     others = [run for run in revision.counted.values() if run.seed not in planned]
     for seen in history.sightings(revision):
@@ -42,9 +41,7 @@ def _added(revision: Revision, history: History) -> str | None:
 
 def _deleted(revision: Revision, history: History) -> str | None:
     for seen in history.sightings(revision):
-        runs = seen.sighting.runs.items()
-        gone = {seed for seed, run_id in runs if not history.is_kept(seed, run_id)}
-        if gone := gone - revision.counted.keys():
+        if gone := history.deleted_seeds(seen) - revision.counted.keys():
             return (
                 f"A report on {when(seen.report)} showed {name_seeds(gone)}, which the store no"
                 " longer has."

@@ -130,8 +130,7 @@ class _Venv:
             # PyTorch's own index has builds such as 2.5.1+cu121; other indexes have only 2.5.1.
             if builds := [pin for pin in pins if "+" in pin]:
                 say(f"trying the plain release in place of {listed(builds)}")
-                plain = ([pin.partition("+")[0] for pin in each] for each in (pins, constraints))
-                self.install_pinned(next(plain), next(plain))
+                self.install_pinned(_plain_releases(pins), _plain_releases(constraints))
                 self._site.gaps.append(f"{listed(builds)}: another build of that release was used")
                 return
             # Environments that grew over time often break their packages' stated requirements.
@@ -176,12 +175,16 @@ class _Venv:
     def _run(self, *command: str) -> None:
         # In the checkout, uv finds the indexes that the project names; -I keeps Python from
         # taking the project's modules for its own.
-        words = [command[0], *["-I"] * (command[1] == "-m"), *command[1:]]
+        words = [command[0], "-I", *command[1:]] if command[1] == "-m" else command
         done = subprocess.run(
             words, cwd=self._site.root, stdin=subprocess.DEVNULL, capture_output=True
         )
         if done.returncode:
             raise _Failure(_last_words((done.stderr or done.stdout).decode(errors="replace")))
+
+
+def _plain_releases(pins: list[str]) -> list[str]:
+    return [pin.partition("+")[0] for pin in pins]
 
 
 def _last_words(output: str) -> str:

@@ -5,13 +5,14 @@ import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from seedrun.analysis.revisions import inputs_of
+from seedrun.analysis.revisions import inputs_of, written_by
 from seedrun.capture.checksums import Checksums, fingerprint, scan, signature_now
 from seedrun.capture.git import Repository
+from seedrun.capture.listings import Listing, Listings
 from seedrun.errors import SeedrunError, listed
 from seedrun.execution.rebuild.site import Site
 from seedrun.model.bundle import is_inside
-from seedrun.model.inputs import ABSENT, FILE_KINDS, OUTPUT, REWRITTEN, split_key
+from seedrun.model.inputs import ABSENT, FILE_KINDS, OUTPUT, REWRITTEN, is_listing, split_key
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Revision
 
@@ -24,7 +25,7 @@ def rebuild_files(
 ) -> None:
     inputs = inputs_of(runs)
     # What one seed wrote and the next read, such as a cache, is made again.
-    remade = {name for run in revision.runs for name in run.outputs}
+    remade = written_by(revision.runs)
     # Such as .venv/bin/torchrun, which comes with the new environment.
     remade |= _environments_programs(runs[0])
     files = _Files(site, checksums)
@@ -41,6 +42,7 @@ def rebuild_files(
     )
     files.check_folders(runs, inputs)
     files.refuse_if_changed()
+    files.fill_listings(inputs, remade, {f for run in runs for f in run.seeding.made_folders})
     site.make_folder(site.root / runs[0].working_directory)
     _make_output_folders(site, runs)
     # Keys are never recorded, and a script that calls a hosted model cannot do without.
@@ -111,7 +113,10 @@ class _Files:
             self._changed.append(self._site.home.name_of(source))
             return
         twin.unlink(missing_ok=True)
-        twin.symlink_to(source) if as_link else shutil.copy2(source, twin)
+        if as_link:
+            twin.symlink_to(source)
+        else:
+            shutil.copy2(source, twin)
 
     def check_folders(self, runs: Iterable[Manifest], inputs: Mapping[str, str]) -> None:
         """What the checksums of single files cannot show: one more file, or too many to list."""
@@ -131,6 +136,22 @@ class _Files:
             files = scan(str(site.twin(source)) if is_inside(data.path) else source)
             if (len(files), sum(sign[0] for sign in files.values())) != (data.files, data.bytes):
                 (self._changed if files else self._missing).append(f"{data.path}/")
+
+    def fill_listings(self, inputs: Mapping[str, str], remade: set[str], made: set[str]) -> None:
+        """What the runs saw in a folder and did not read still decides which files they draw."""
+        site = self._site
+        listings = Listings.recorded(site.home, inputs, remade)
+        names = set()
+        for key in filter(is_listing, inputs):
+            names |= {f"{Listing.of_key(key).folder}/", *listings.needed(key, inputs[key])}
+        sources = (site.home.path_of(name) for name in names if name.rstrip("/") not in made)
+        absent = [path for path in sources if not os.path.lexists(site.twin(path))]
+        for path in filter(os.path.isdir, absent):
+            site.make_folder(site.twin(path))
+        files = list(filter(os.path.isfile, absent))
+        is_large = sum(map(os.path.getsize, files)) > MOST_COPIED_BYTES
+        for path in files:
+            self.place(path, as_link=is_large)
 
     def refuse_if_changed(self) -> None:
         faults = ("missing", self._missing), ("changed", self._changed)
@@ -157,7 +178,7 @@ def _agree(now: str, recorded: str) -> bool:
 def _make_output_folders(site: Site, runs: Iterable[Manifest]) -> None:
     """Git keeps no empty or ignored folder, and scripts count on `results/` being there."""
     made = {name for run in runs for name in (*run.seeding.made_folders, *run.outputs)}
-    outputs = (name for run in runs for name in run.outputs if is_inside(name))
+    outputs = filter(is_inside, written_by(runs))
     for folder in map(Path, {os.path.dirname(name) for name in outputs}):
         path = site.root
         for part in folder.parts:

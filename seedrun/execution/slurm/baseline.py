@@ -12,12 +12,13 @@ from itertools import islice
 
 import msgspec
 
-from seedrun.capture.checksums import Checksums, digest, fingerprint, signature_now
+from seedrun.capture.checksums import Checksums, fingerprint, signature_now
 from seedrun.capture.file_kinds import is_written_by_hand
 from seedrun.capture.secrets import is_secret_file
 from seedrun.model.inputs import FILE_KINDS, OUTPUT, REWRITTEN, split_key
 from seedrun.model.observations import Signature
 from seedrun.project import Project
+from seedrun.store.disk import digest
 
 MOST_ENTRIES = 30_000
 MOST_ENTRIES_OF_A_FOLDER = 2_000

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from seedrun.analysis.revisions import written_by
 from seedrun.capture.file_kinds import is_written_by_hand
 from seedrun.execution.run import Runner
 from seedrun.execution.slurm.baseline import Baseline
 from seedrun.execution.survey import Survey
-from seedrun.model.inputs import FILE_KINDS, describe, differing, split_key
+from seedrun.model.inputs import FILE_KINDS, describe, differing, is_listing, split_key
 from seedrun.model.manifest import Manifest
 
 
@@ -59,11 +60,11 @@ class Drift:
     def _is_file(self, key: str) -> bool:
         """And not one that runs write. Variables come with the job, so they cannot change."""
         kind, name = split_key(key)
-        return kind in FILE_KINDS and name not in self._written
+        return is_listing(key) or (kind in FILE_KINDS and name not in self._written)
 
     @cached_property
     def _written(self) -> set[str]:
-        return {name for run in self.others for name in run.outputs}
+        return written_by(self.others)
 
 
 def _changes(then: dict[str, str], now: dict[str, str]) -> dict[str, str]:

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from seedrun.capture.programs import path_candidates
 from seedrun.execution import inject
 from seedrun.execution.experiment import Experiment, Job
+from seedrun.execution.probes import Probes
 from seedrun.execution.slurm.baseline import Baseline
 from seedrun.execution.slurm.order import SIBLINGS
-from seedrun.execution.survey import Probes, Survey
+from seedrun.execution.survey import Survey
 from seedrun.execution.watch import Watch
 from seedrun.model.inputs import COMMAND, OUTPUT, REWRITTEN
 from seedrun.model.manifest import Manifest, SlurmTask

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from seedrun.model.report import Report
 from seedrun.render import tables, wording
 from seedrun.render.blocks import Span, Table
-from seedrun.render.notices import notices
+from seedrun.render.formats import View
+from seedrun.render.outline import notices
 from seedrun.render.tables import Panel
 from seedrun.render.text import plain
 
@@ -40,15 +41,15 @@ _ESCAPES = {
 _ACCENTED = "àáâãäåçèéêëìíîïñòóôõöøùúûüýÿßæ"
 
 
-def render(report: Report, *, per_seed: bool = False) -> str:
+def render(report: Report, view: View) -> str:
     said = notices(report)
     lines = [r"% Needs \usepackage{booktabs}."]
-    lines += [f"% {notice.label.text} {plain(notice.text)}" for notice in said]
+    lines += [f"% {plain(str(notice))}" for notice in said]
     # A reader of the paper needs each finding's cause, its first sentence, but not the remedy.
     grave = (notice.text for notice in said if notice.label.tone in ("bad", "warning"))
     caveats = " ".join(re.split(r"(?<=\.) (?=[A-Z])", text)[0] for text in grave)
     for panels in tables.panels_of(report).values():
-        for caption, parts in _floats(report, panels, per_seed):
+        for caption, parts in _floats(report, panels, view.per_seed):
             lines += [r"\begin{table}[htbp]", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
             text = _breakable(escape(f"{caption} {caveats}".strip()))
             lines.append(rf"\caption{{{text}}}\smallskip")
@@ -123,7 +124,11 @@ def _results_table(panel: Panel) -> Table:
         difference = Span(f"{own[1].text.partition(' ±')[0]} {own[2].text}".strip())
         row = [name, n, Span(mean.text, "good" if won and decides else "plain"), difference]
         rows.append(row + ([own[3], Span(own[4].text)] if decides else []))
-    header = [*summaries.header[:3], "difference [95% CI]", *comparisons.header[3:]]
+    header = [
+        *summaries.header[:3],
+        f"difference [{comparisons.header[2]}]",
+        *comparisons.header[3:],
+    ]
     return Table(header[: len(rows[0])], rows)
 
 

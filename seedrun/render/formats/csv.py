@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from seedrun.model.report import Estimate, Report
+from seedrun.render.formats import View
 from seedrun.render.text import plain
 
 COLUMNS = [
@@ -31,7 +32,7 @@ COLUMNS = [
 Row = dict[str, object]
 
 
-def render(report: Report, *, per_seed: bool = False) -> str:
+def render(report: Report, view: View) -> str:
     output = io.StringIO()
     writer = csv.DictWriter(output, COLUMNS, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()

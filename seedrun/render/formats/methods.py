@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from seedrun.errors import listed
 from seedrun.model.report import Report
-from seedrun.render.notices import notices
+from seedrun.render.formats import View
+from seedrun.render.outline import notices
 from seedrun.render.text import plain
 from seedrun.seeds import name_seeds
 
@@ -16,10 +17,9 @@ TESTS = {
 }
 
 
-def render(report: Report, *, per_seed: bool = False) -> str:
+def render(report: Report, view: View) -> str:
     lines = [" ".join(_sentences(report)), ""] if report.shown else []
-    said = notices(report)
-    lines += [f"{notice.label.text} {notice.text}" for notice in said]
+    lines += map(str, notices(report))
     return "\n".join(map(plain, lines)).rstrip() + "\n"
 
 

@@ -10,18 +10,19 @@ from seedrun.model.report import Report
 from seedrun.render import figures, outline, tables, wording
 from seedrun.render.blocks import Block, Heading, Notice, Span, Table
 from seedrun.render.charts import charts_of
-from seedrun.render.notices import finding_notices, gate_notices
+from seedrun.render.formats import View
+from seedrun.render.notices import finding_notices
 from seedrun.render.text import plain
 
 MOST_HEADLINES = 8
 
 
-def render(report: Report, *, per_seed: bool = False) -> str:
+def render(report: Report, view: View) -> str:
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     environment.filters |= {"plain": plain, "kind": lambda block: type(block).__name__}
-    template = files("seedrun.render").joinpath("report.html").read_text(encoding="utf-8")
+    template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     images = [
         (chart.title, base64.b64encode(figures.draw([chart], "svg")).decode())
         for chart in charts_of(report)
@@ -29,13 +30,13 @@ def render(report: Report, *, per_seed: bool = False) -> str:
     return environment.from_string(template + "\n").render(
         title=report.shown[0].name if report.shown else "Nothing to report",
         top=[
-            *gate_notices(report),
+            *outline.gate_notices(report),
             *_headlines(report),
             *finding_notices(report.findings),
         ],
         images=images,
         blocks=[
-            *outline.results(report, per_seed=per_seed),
+            *outline.results(report, per_seed=view.per_seed),
             *_provenance(report),
             *outline.footnotes(report),
         ],
@@ -50,7 +51,7 @@ def _headlines(report: Report) -> list[Notice]:
     said = []
     for c in panels[0].comparisons.values():
         digits = wording.difference_digits([c])
-        numbers = [digits.signed(c.difference), c.ci and digits.interval(c.ci, "+")]
+        numbers = [digits.signed(c.difference), wording.interval(c, digits)]
         text = f"{c.candidate} − {c.baseline}: {' '.join(filter(None, numbers))}"
         label = Span(c.verdict, wording.tone(c, panels[0].metric.direction))
         said.append(Notice(label, ", ".join(filter(None, [text, wording.p_phrase(c)]))))
@@ -62,7 +63,8 @@ def _provenance(report: Report) -> list[Block]:
         [
             source.experiment,
             shlex.join(source.command),
-            ", ".join(commit[:7] for commit in source.commits) + " + edits" * source.dirty,
+            ", ".join(commit[:7] for commit in source.commits)
+            + (" + edits" if source.dirty else ""),
             ", ".join(map(wording.short_checksum, source.data[:3])),
             ", ".join(source.python),
             ", ".join(source.hardware),

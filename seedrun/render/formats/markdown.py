@@ -4,6 +4,7 @@ import re
 
 from seedrun.model.report import Report
 from seedrun.render.blocks import Block, Heading, Notice, Paragraph, Span, Table
+from seedrun.render.formats import View
 from seedrun.render.outline import outline
 from seedrun.render.text import plain
 
@@ -16,9 +17,9 @@ _LINKED = re.compile(r"(?<=@)(?=\w)|(?<=:)(?=//)|(?<=www)(?=\.)|(?<=#)(?=\d)", r
 _WORD_JOINER = "\u2060"
 
 
-def render(report: Report, *, per_seed: bool = False) -> str:
+def render(report: Report, view: View) -> str:
     text = ""
-    for block in outline(report, per_seed=per_seed):
+    for block in outline(report, per_seed=view.per_seed):
         attached = isinstance(block, Paragraph) and block.attached and not text.endswith("|")
         text += ("  \n" if attached else "\n\n") + _block(block)
     return text.lstrip() + "\n"
