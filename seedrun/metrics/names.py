@@ -70,6 +70,8 @@ METRIC_KEYS = ("metric", "tag", "key", "name")
 _STEPS = """step global_step _step total_timesteps num_timesteps timesteps timestep iter iteration
     itr it update episode round epoch ep 에폭 эпоха"""
 _STEP_RANKS = {name: rank for rank, name in enumerate(_STEPS.split())}
+_WORD = re.compile(r"[^\W_]+")
+_R_SQUARED = re.compile(r"(?<![^\W_])r[-_.]sq")
 
 
 def normalise(label: str) -> str:
@@ -79,7 +81,8 @@ def normalise(label: str) -> str:
 
 @lru_cache(maxsize=4096)
 def words(name: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<![^\W_])r[-_.]sq", "rsq", name.lower())))
+    name = name.lower()
+    return tuple(_WORD.findall(_R_SQUARED.sub("rsq", name) if "sq" in name else name))
 
 
 def step_rank(name: str) -> int | None:
@@ -90,16 +93,17 @@ def step_rank(name: str) -> int | None:
 @lru_cache(maxsize=4096)
 def split(name: str) -> str | None:
     """`test`, `val` or `train`, if the name says which data it was measured on."""
-    return next((_SPLITS[word] for word in words(name) if word in _SPLITS), None)
+    return next(filter(None, map(_SPLITS.get, words(name))), None)
 
 
 def is_held_out(name: str) -> bool:
     return split(name) == "test"
 
 
+@lru_cache(maxsize=4096)
 def is_measure(name: str) -> bool:
     """Whether the name holds a word that results are known by."""
-    return bool(_leanings(name))
+    return "score" in words(name) or any(map(_leaning, words(name)))
 
 
 def direction(name: str) -> Direction | None:
@@ -110,7 +114,6 @@ def direction(name: str) -> Direction | None:
     return next(iter(leanings)) if len(leanings) == 1 else None
 
 
-@lru_cache(maxsize=4096)
 def _leanings(name: str) -> frozenset[Direction]:
     # In `reward_model/loss` the last part decides, and in `loss/val` the first.
     for part in reversed(name.split("/")):
@@ -120,6 +123,7 @@ def _leanings(name: str) -> frozenset[Direction]:
     return frozenset(["higher"] if "score" in words(name) else [])
 
 
+@lru_cache(maxsize=16384)
 def _leaning(word: str) -> Direction | None:
     if word in _HIGHER or word.rstrip("0123456789") in _HIGHER or word.endswith("accuracy"):
         return "higher"

@@ -32,6 +32,10 @@ _NOT_A_LABEL = re.compile(r"\.(?:py|cc|cpp|c|h|go|rs|jl|r|js)$|^0+-00-00|^(?:inf
 _AFTER_TRAINING = re.compile(
     r"(?i)\b(?:after|finished|done|end of) training|\btraining (?:is )?(?:done|comp|fini|end|stop)"
 )
+_OPEN_END = re.compile(r"[^\W0][-(\[]$|\b(?:top|at|@) $")
+_WRAPPED = re.compile(rf"(?i){_WRAPPER}\[?$")
+# `Accuracy on the 10000 test images`, `Loss after epoch 3`
+_QUALIFIED = re.compile(rf" (?:the|on|after|{_AT} {_STEP}) $")
 _NO_CONTEXT = word_set(
     """info debug warning error critical root main final result results done summary metrics
     finished complete completed after end rank stdout stderr log wandb"""
@@ -66,13 +70,13 @@ def read_lead(text: str) -> Lead:
     head = _WHEN.sub("", head)
     start = _label_start(head, labels[-1].start())
     name = names.normalise(head[start:])
-    is_measure = _is_measure(name)
+    is_measure = has_measure(name)
     rank = names.step_rank(name)
     if rank is None and not (link["sign"] and is_measure):
         rank = names.step_rank(head.split()[-1].lower())
     if rank is not None:
         return Lead(context=split_in(head), step_rank=rank)
-    if not _is_label(name, link):
+    if not (is_measure or link["sign"]) or not _is_label(name, link):
         name = ""
     context = split_in(head) or _heading(head[:start])
     return Lead(name, start, len(head), link["sign"] or "", is_measure, context)
@@ -86,14 +90,17 @@ def context_in(text: str) -> str:
 
 def _runs_on(text: str) -> bool:
     tail = text[-24:].lower()
-    if re.search(r"[^\W0][-(\[]$|\b(?:top|at|@) $", tail):
-        return not re.search(rf"(?i){_WRAPPER}\[?$", tail)
-    # `Accuracy on the 10000 test images`, `Loss after epoch 3`
-    return bool(re.search(rf" (?:the|on|after|{_AT} {_STEP}) $", tail)) and _is_measure(text)
+    if _OPEN_END.search(tail):
+        return not _WRAPPED.search(tail)
+    return bool(_QUALIFIED.search(tail)) and has_measure(text)
 
 
-def _is_measure(shape: str) -> bool:
-    return names.is_measure(re.sub(r"\br\^?0", "r2", shape).replace("0", "1"))
+def has_measure(shape: str) -> bool:
+    """A shape has `f0` and `r^0` for `f1` and `r^2`."""
+    shape = shape.lower()
+    if "r0" in shape or "r^" in shape:
+        shape = re.sub(r"\br\^?0", "r2", shape)
+    return names.is_measure(shape.replace("0", "1"))
 
 
 def _label_start(head: str, start: int) -> int:
@@ -113,14 +120,16 @@ def _is_label(name: str, link: re.Match[str]) -> bool:
     if link["sign"]:
         return True
     # Without a sign, prose and file names would pass, so the label must be a known one.
-    if _is_measure(parts[-1]):
+    if has_measure(parts[-1]):
         return True
     is_phrase = link["verb"] in ("is", "was") or (not link["verb"] and _PROSE.isdisjoint(parts))
-    return is_phrase and len(parts) <= 6 and _is_measure(name)
+    return is_phrase and len(parts) <= 6
 
 
 def split_in(text: str) -> str:
     """The data that the values after this text were measured on, if it says."""
+    if not names.split(text):
+        return ""
     # What follows `Training finished` is seldom measured on the training data.
     text = _AFTER_TRAINING.sub("", text)
     # A logger's or file's name, such as `train.py`, says nothing about the data.

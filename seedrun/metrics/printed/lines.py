@@ -1,7 +1,7 @@
 """Hands one line to the reader for its kind: pairs, a table's row or an object."""
 
 import re
-from typing import NamedTuple
+from functools import cached_property, lru_cache
 
 from seedrun.metrics.printed.grids import Grids
 from seedrun.metrics.printed.ledger import Ledger
@@ -23,15 +23,25 @@ _NUMERIC = re.compile(rb"0(?:\.0|%|e[-+]0|(?<![\w:.-]0)0*+(?:\s*+$|[,;]|\s*+[|\x
 _SIGNED = re.compile(
     rb"""[:=>|\x82\x9a{\[](?<!0:)\s*+(?:$|["'$(\[]?[-+.]?(?:0|[nNiI][aAnoOu/]|tensor|np\.))"""
 )
-_MARKS = (b" nan", b" NaN", b" inf", b" -0", b" .0")
+_UNUSUAL = re.compile(rb" (?:nan|NaN|inf|[-.]0)")
+_parse_lead = lru_cache(maxsize=256)(parse_line)
 
 
-class _Plan(NamedTuple):
-    """How to read every line of one shape."""
+class _Plan:
+    """How to read every line of one shape. A part is worked out only if it is needed."""
 
-    line: Line | None
-    is_row: bool = False
-    object_start: int | None = None
+    def __init__(self, shape: str) -> None:
+        self.shape = shape
+        self.object_start = object_start(shape)
+
+    @cached_property
+    def line(self) -> Line | None:
+        return parse_line(self.shape)
+
+    @cached_property
+    def is_row(self) -> bool:
+        pairs = len(self.line.pairs) if self.line else 0
+        return self.object_start is None and is_row(self.shape, pairs)
 
 
 class LineReader:
@@ -63,19 +73,18 @@ class LineReader:
         raw = lines[index]
         if not (plan := self._plan(raw)):
             return True
-        line = plan.line
         if (start := plan.object_start) is not None and self.objects.open(raw, start, number):
-            line = line and line._replace(pairs=[p for p in line.pairs if p.value.stop <= start])
-        elif plan.is_row and self._grids.read(
-            raw, lines[max(0, index - LOOK_BACK) : index], number
-        ):
+            line, is_row = _parse_lead(plan.shape[:start]), False
+        else:
+            line, is_row = plan.line, plan.is_row
+        if is_row and self._grids.read(raw, lines[max(0, index - LOOK_BACK) : index], number):
             return self._grids.is_long()
-        if line and line.pairs:
+        if line:
             is_listed = not line.step and not line.is_bar
             section = self._sections.of(lines, index, number) if is_listed else ""
             if section is not None:
                 self._read_pairs(line, raw, number, section, redrawn=redrawn or line.is_bar)
-        return not (self.objects.is_open or (line.is_bar if line else plan.is_row))
+        return not (self.objects.is_open or (line.is_bar if line else is_row))
 
     def _plan(self, raw: bytes) -> _Plan | None:
         shape = raw.translate(SHAPE)
@@ -122,12 +131,7 @@ def _end_of(frame: bytes) -> bytes:
 
 
 def _make_plan(shape: bytes) -> _Plan | None:
-    if not (_NUMERIC.search(shape) or _SIGNED.search(shape) or any(m in shape for m in _MARKS)):
+    if not (_SIGNED.search(shape) or _NUMERIC.search(shape) or _UNUSUAL.search(shape)):
         return None
-    text = shape.decode(errors="replace")
-    line = parse_line(text)
-    if (start := object_start(text)) is not None:
-        return _Plan(line, object_start=start)
-    if is_row(text, len(line.pairs) if line else 0):
-        return _Plan(line, is_row=True)
-    return _Plan(line) if line else None
+    plan = _Plan(shape.decode(errors="replace"))
+    return plan if plan.object_start is not None or plan.line or plan.is_row else None

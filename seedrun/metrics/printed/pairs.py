@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from seedrun.metrics import names
-from seedrun.metrics.printed.labels import LONGEST_LEAD, Lead, read_lead
+from seedrun.metrics.printed.labels import LONGEST_LEAD, Lead, has_measure, read_lead
 from seedrun.metrics.records.cells import NUMBER, parse_number
 
 Read = Callable[[str], float | None]
@@ -39,6 +39,8 @@ _VALUE = re.compile(
       | (?P<none>None|null|N/A|n/a)\b )""",
     re.VERBOSE,
 )
+# What may join a label to its number. The colons of a clock time do not.
+_SIGN = re.compile(r"[:：=>→](?!00:00)(?<!00:00:)")
 _CONTINUES = re.compile(
     r"""\w | [.:,-]0 | /                        # a word, version, time, range or rate
     | (?<!\.0)(?<!\.00)%\|                      # a progress bar
@@ -75,6 +77,8 @@ _NOISE = re.compile(
 
 def parse_line(shape: str) -> Line | None:
     """The pairs of a line, or None if it has none."""
+    if not _SIGN.search(shape) and not has_measure(shape):
+        return None
     if titled := _titled(shape):
         return titled
     if _ADDRESS.search(shape):

@@ -9,6 +9,8 @@ from seedrun.metrics.series import NO_STEP
 
 BORDER = re.compile(r"[|│┃║]")
 _NUMERIC_END = re.compile(rf"(?:^|\s){NUMBER}%?(?:\s|$)")
+_PAIR_OR_BAR = re.compile(r"[^\s|:0-] *+[:=] *+[-0]|0%\||0/step")
+_WORD = re.compile(r"\S+")
 _SPACED = re.compile(r"\S+(?: \S+)*")
 WIDEST = 1_000
 
@@ -24,13 +26,13 @@ def is_row(shape: str, pairs: int) -> bool:
     if len(shape) > WIDEST or pairs > 1:
         return False
     shape = tidy(shape)
-    if re.search(r"[^\s|:0-] *+[:=] *+[-0]|0%\||0/step", shape):
-        return False
     if BORDER.search(shape):
-        return any(cell.value is not None for cell in split_cells(shape))
-    is_aligned = "  " in shape.strip() or "\t" in shape
-    is_bare = not re.search(r"[^-+0.eE%\s]", shape)
-    return (is_aligned or (is_bare and not pairs)) and bool(_NUMERIC_END.search(shape))
+        has_cells = any(cell.value is not None for cell in split_cells(shape))
+    else:
+        is_aligned = "  " in shape.strip() or "\t" in shape
+        is_bare = not pairs and not shape.strip("-+0.eE% ")
+        has_cells = (is_aligned or is_bare) and bool(_NUMERIC_END.search(shape))
+    return has_cells and not _PAIR_OR_BAR.search(shape)
 
 
 def tidy(line: str) -> str:
@@ -52,10 +54,15 @@ def split_cells(line: str) -> list[Cell]:
         return [_cell(text.rstrip(), index) for index, text in enumerate(texts)]
     cells = []
     for match in _SPACED.finditer(line.expandtabs()):
-        words = [_cell(w[0], match.start() + w.end()) for w in re.finditer(r"\S+", match[0])]
-        is_numbers = all(word.value is not None for word in words)
-        cells += words if is_numbers else [_cell(match[0], match.end())]
+        cell = _cell(match[0], match.end())
+        # Numbers may stand a single space apart, but so may the words of a label.
+        words = _words(match[0], match.start()) if " " in match[0] else [cell]
+        cells += words if all(word.value is not None for word in words) else [cell]
     return cells
+
+
+def _words(text: str, start: int) -> list[Cell]:
+    return [_cell(word[0], start + word.end()) for word in _WORD.finditer(text)]
 
 
 def numeric_pattern(cells: list[Cell]) -> list[bool]:

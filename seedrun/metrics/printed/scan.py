@@ -10,7 +10,12 @@ from seedrun.metrics.printed.lines import LOOK_BACK, SHAPE, LineReader
 from seedrun.metrics.series import MOST_POINTS, Readings, Series
 
 _DIGITS = b"0123456789"
+# A hash or UUID: a word of eight or more hexadecimal digits, with both figures and letters.
+_HASH = re.compile(rb"[\da-f](?<![\w.].)(?=\d*+[a-f-])(?=[a-f]*+\d)[\da-f]{7}[\da-f-]*+(?![\w.])")
+# The filled part of a tqdm bar, which would give its frames a thousand shapes.
+_BAR_FILL = re.compile(rb"%\|(?:\xe2\x96[\x88-\x8f])++ *+\|")
 _MOST_KINDS = 2_000
+_LONGEST_KEY = 2_000
 # Sampling thins a curve to about this many points each time that it grows by a factor of e.
 _SAMPLES = 500
 
@@ -39,7 +44,7 @@ def _has_numbers(piece: bytes) -> bool:
 
 
 class _Kind:
-    """The lines that are alike but for their digits."""
+    """The lines that are alike but for their digits and hashes."""
 
     __slots__ = ("fed", "marks", "seen")
 
@@ -66,6 +71,8 @@ class _Scanner:
     def read(self, piece: bytes, first: int) -> bool:
         """Whether the piece held a metric."""
         piece = plain(_without_binary(piece))
+        if b"\x96" in piece:
+            piece = _BAR_FILL.sub("%|█|".encode(), piece)
         if not self._is_fruitful and not self.reader.objects.is_open:
             shapes = piece.translate(SHAPE).split(b"\n")
             if self.reader.barren.issuperset(shapes[:-1] if not shapes[-1] else shapes):
@@ -74,7 +81,7 @@ class _Scanner:
         piece = piece.removesuffix(b"\n")
         lines = self._before + piece.split(b"\n")
         self._is_fruitful = False
-        self._read_lines(lines, piece.translate(None, _DIGITS).split(b"\n"), first)
+        self._read_lines(lines, _keys(piece), first)
         self._before = lines[-LOOK_BACK:]
         return self._is_fruitful or self.reader.objects.is_open
 
@@ -115,11 +122,8 @@ class _Scanner:
         self._is_fruitful |= bool(fed)
         kind = self._kinds.get(key)
         if not kind:
-            if len(self._kinds) >= _MOST_KINDS:
-                self._kinds = dict(self._routine)
-            if len(key) > 2_000 or len(self._routine) >= _MOST_KINDS // 2:
-                return fed
-            kind = self._kinds[key] = _Kind(fed)
+            self._meet(key, fed)
+            return fed
         kind.seen = kind.seen + 1 if stands_alone else 0
         if kind.fed != fed:
             kind.fed = None
@@ -130,6 +134,20 @@ class _Scanner:
             self._routine[key] = kind
         return fed
 
+    def _meet(self, key: bytes, fed: list[Series]) -> None:
+        if len(self._kinds) >= _MOST_KINDS:
+            self._kinds = dict(self._routine)
+        if len(key) <= _LONGEST_KEY and len(self._routine) < _MOST_KINDS // 2:
+            self._kinds[key] = _Kind(fed)
+
+
+def _keys(piece: bytes) -> list[bytes]:
+    """Each line's kind. Hashes are slow to find, so only lines that differ are searched."""
+    keys = piece.translate(None, _DIGITS).split(b"\n")
+    if len(set(keys[:100])) > 30 and _HASH.search(piece, 0, 4096):
+        keys = _HASH.sub(b"#", piece).translate(None, _DIGITS).split(b"\n")
+    return keys
+
 
 def _is_full(kind: _Kind, fed: list[Series]) -> bool:
     return kind.seen >= 20 and all(series.count >= series.room for series in fed)
@@ -137,7 +155,7 @@ def _is_full(kind: _Kind, fed: list[Series]) -> bool:
 
 def _marks(line: bytes, labels: list[str]) -> list[bytes]:
     """Each word of a label that holds a digit, as the line has it, with the byte after it."""
-    words = {word for label in labels for word in re.findall(r"[^\W_]*.?\d+", label)}
+    words = {word for label in labels for word in re.findall(r"[^\W_]*.?\d+[a-f]*", label)}
     found = (re.search(re.escape(word.encode()) + rb"\D", line, re.IGNORECASE) for word in words)
     return [match[0] if match else b"\n" for match in found]
 

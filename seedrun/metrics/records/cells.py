@@ -6,6 +6,11 @@ import unicodedata
 NUMBER = r"[-+−]?(?:(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?)\b)"
 # How spreadsheets, R and pandas write a cell that has no value.
 _BLANKS = frozenset(["", "-", "--", "–", "—", "na", "n/a", "#n/a", "<na>", "none", "null"])
+# By decimal mark.
+_GROUPED = {
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:[, ']\d{3})+(?!\d)"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}(?:[. ']\d{3})+(?!\d)"),
+}
 _TIDY = str.maketrans("−–’", "--'")
 
 
@@ -22,10 +27,9 @@ def parse_number(cell: str, decimal: str = ".") -> float | None:
             pass
     text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(_TIDY)
     text = text.strip().removeprefix("'").removesuffix("%").rstrip()
-    grouping = "," if decimal == "." else "."
-    if grouped := re.match(rf"[-+]?[1-9]\d{{0,2}}(?:[{grouping} ']\d{{3}})+(?!\d)", text):
+    if grouped := _GROUPED[decimal].match(text):
         text = re.sub(r"[,. ']", "", grouped[0]) + text[grouped.end() :]
-    if grouping in text or "_" in text:
+    if ("," if decimal == "." else ".") in text or "_" in text:
         return None
     try:
         return float(text.replace(decimal, "."))

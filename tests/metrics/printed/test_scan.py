@@ -56,3 +56,20 @@ def test_sampling_follows_one_long_table_into_the_next(run):
     collected = run(f"| step | loss |\n{rows}\n| step | acc |\n|---|---|\n{rows}| 99999 | 0.5 |\n")
     assert last(collected) == {"loss": LINES // 2 - 0.5, "acc": 0.5}
     assert collected.sources["loss"].points == LINES // 2
+
+
+def test_lines_with_hashes_are_sampled_and_hide_nothing(run):
+    hashes = [random.Random(i).randbytes(8).hex() for i in range(LINES)]
+    lines = [f"batch={h}, loss={i}.5\n" for i, h in enumerate(hashes)]
+    lines[20_000] = f"batch={hashes[0]}, test_loss=0.5\n"
+    found = last(run("".join(lines)))
+    assert (found["loss"], found["test_loss"]) == (LINES - 0.5, 0.5)
+
+
+def test_sampling_keeps_labels_apart_that_differ_in_a_hash(run):
+    noise = (f"blob {random.Random(i).randbytes(8).hex()} ok\n" for i in range(LINES))
+    runs = ["de4dbeef"] * 20_000 + ["de4dbabe"] * 3 + ["de4dbeef"] * 9_997
+    text = "".join(
+        f"{a}run {b} loss={i}.5\n" for i, (a, b) in enumerate(zip(noise, runs, strict=True))
+    )
+    assert last(run(text)) == {"run_de4dbeef_loss": LINES - 0.5, "run_de4dbabe_loss": 20_002.5}
