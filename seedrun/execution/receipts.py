@@ -104,6 +104,9 @@ class _Reader:
         if origin != "temporary" and self.seen.writes.get(path) != "replace":
             self.seen.writes[path] = cast(WriteMode, mode)
 
+    def on_listed(self, folder: str, pattern: str, *entries: str) -> None:
+        self.seen.listings.setdefault((folder, pattern), set()).update(entries)
+
     def on_folder(self, path: str) -> None:
         self.folders.add(path)
 

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from operator import eq
 from typing import Literal
 
 Aspect = Literal["code", "data", "config", "packages"]
 
 COMMAND = "option:command"
+# The kind for what a listing of a folder showed, such as `listing:data/*.csv`.
+LISTING = "listing"
 ABSENT = "absent"
 # A file that the run wrote itself. It agrees with any checksum.
 OUTPUT = "output"
@@ -21,12 +24,14 @@ ASPECTS: dict[str, Aspect] = {
     "data": "data",
     # Files that a run read, by size and time, where together they are too large to hash unasked.
     "bulk": "data",
+    LISTING: "data",
     "config": "config",
     "option": "config",
     "variable": "config",
     "package": "packages",
 }
-FILE_KINDS = ("code", "tracked", "data", "bulk", "config")
+READ_KINDS = ("data", "bulk", "config")
+FILE_KINDS = ("code", "tracked", *READ_KINDS)
 _DATA_FILE = re.compile(
     r"(?i)\.(csv|tsv|parquet|feather|arrow|xlsx?|rds|rda|rdata|sav|dta|mat|h5|npy|npz)(\.gz)?$"
 )
@@ -36,6 +41,10 @@ _RESULT_WORDS = re.compile(r"(?i)result|output|report|metric|score|model|(?<![a-
 def split_key(key: str) -> tuple[str, str]:
     kind, _, name = key.partition(":")
     return kind, name
+
+
+def is_listing(key: str) -> bool:
+    return key.startswith(f"{LISTING}:")
 
 
 def aspect_of(key: str) -> Aspect:
@@ -57,8 +66,15 @@ def differing(before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[s
         return
     for key, value in after.items():
         earlier = before.get(key, value)
-        if earlier != value and OUTPUT not in (earlier, value):
+        if earlier != value and not _agree(key, earlier, value):
             yield key
+
+
+def _agree(key: str, first: str, second: str) -> bool:
+    if is_listing(key):
+        # Several digests, any of which can show that the runs had the same data.
+        return any(map(eq, first.split(), second.split()))
+    return OUTPUT in (first, second)
 
 
 def describe(key: str, before: str, after: str) -> str:
@@ -66,6 +82,8 @@ def describe(key: str, before: str, after: str) -> str:
     kind, name = split_key(key)
     if kind in FILE_KINDS:
         return name
+    if kind == LISTING:
+        return f"the listing of {name.removesuffix('*')}"
     if kind == "variable":
         return f"the variable {name}"
     label = name if kind == "package" else "the command" if key == COMMAND else f"--{name}"

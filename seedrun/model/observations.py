@@ -32,6 +32,8 @@ class Observations:
     # Data and config files, as they were when first read. None that the run had written before.
     reads: dict[str, Signature] = field(default_factory=dict)
     writes: dict[str, WriteMode] = field(default_factory=dict)
+    # For a folder and a glob, `*` if there was none, all its entries. Folders end in a slash.
+    listings: dict[tuple[str, str], set[str]] = field(default_factory=dict)
     # Names that the project's own code looked up in the environment, set or not.
     variables: set[str] = field(default_factory=set)
     seeding: Seeding = field(default_factory=Seeding)

@@ -96,10 +96,9 @@ def test_a_committed_store_is_no_input(project):
     assert [run["seed"] for run in project.runs("a")] == [0, 1, 2]
 
 
-@pytest.mark.parametrize(("added", "level"), [("parts/b.txt", "warning"), ("notes.txt", None)])
-def test_a_file_added_between_calls_is_named(folder, added, level):
-    folder.write("train.py", "import glob; print('acc:', len([*map(open, glob.glob('parts/*'))]))")
-    folder.write("parts/a.txt", "a")
+@pytest.mark.parametrize(("added", "level"), [("extra.txt", "warning"), ("notes.txt", None)])
+def test_an_optional_file_added_between_calls_is_named(folder, added, level):
+    folder.write("train.py", "import os; os.path.exists('extra.txt') and open('extra.txt')")
     folder.seedrun("exec", "--seeds", "0-1", "--", "python", "train.py")
     folder.write(added, "b")
     folder.seedrun("exec", "--seeds", "2", "--", "python", "train.py")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from seedrun.analysis.revisions import first_conflict, inputs_of
 from seedrun.errors import listed
-from seedrun.model.inputs import changes, differing, split_key
+from seedrun.model.inputs import READ_KINDS, changes, differing, split_key
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Revision
 from seedrun.seeds import name_seeds
@@ -43,6 +43,7 @@ def _files_that_came_or_went(revision: Revision, runs: list[Manifest]) -> Iterat
     """A file that only some runs read splits nothing, since seeds may take different branches.
 
     But where reading it began or ended between two calls, it was more likely added or deleted.
+    A listing would have shown that; a test such as `os.path.exists` does not.
     """
     if not runs or runs[0].sweep.id == runs[-1].sweep.id:
         return
@@ -64,7 +65,7 @@ def _files_that_came_or_went(revision: Revision, runs: list[Manifest]) -> Iterat
 
 
 def _files_read(run: Manifest) -> set[str]:
-    return {key for key in run.inputs if key.startswith(("data:", "bulk:", "config:"))}
+    return {key for key in run.inputs if split_key(key)[0] in READ_KINDS}
 
 
 def _between_accepted_changes(revision: Revision) -> list[list[Manifest]]:

@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 # About 200,000 files. Past it, a run over a huge data set pays nothing more for being watched.
-MOST_RECEIPT_BYTES = 32 << 20
+MOST_RECEIPT_BYTES = 40 << 20
 
 _seen: set[tuple[str, str]] = set()
-_full = False
+is_full = False
 
 
 def install() -> None:
@@ -30,6 +30,8 @@ def install() -> None:
     io.open = builtins.open
     watch(io, "open_code", after=lambda call: imports.record_code(call.get(0, "path")))
     watch(os, "open", after=_opened_descriptor)
+    watch(os, "listdir", after=_listed)
+    watch(os, "scandir", after=_listed)
     watch(os, "mkdir", after=_made_folder)
     watch(os, "rename", after=_renamed)
     watch(os, "replace", after=_renamed)
@@ -37,7 +39,7 @@ def install() -> None:
 
 def note(file: Any, mode: str) -> None:
     """Record a use of a path, given a mode as `open` takes it. Anything else is ignored."""
-    if _full or not isinstance(file, (str, bytes, os.PathLike)):
+    if is_full or not isinstance(file, (str, bytes, os.PathLike)):
         return
     path = os.path.abspath(os.fsdecode(file))
     if (path, mode) in _seen or places.is_library(path):
@@ -57,7 +59,7 @@ def note(file: Any, mode: str) -> None:
     if "r" in mode:
         _note_read(path)
     if mode.strip("rbtU"):
-        _write("write", path, "append" if "a" in mode else "replace", _origin())
+        write("write", path, "append" if "a" in mode else "replace", _origin())
 
 
 def _note_read(path: str) -> None:
@@ -66,13 +68,13 @@ def _note_read(path: str) -> None:
     except OSError:
         return
     if stat.S_ISREG(found.st_mode):
-        _write("read", path, found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino)
+        write("read", path, found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino)
 
 
-def _write(*fields: object) -> None:
-    global _full
+def write(*fields: object) -> None:
+    global is_full
     if run.write(*fields) > MOST_RECEIPT_BYTES:
-        _full = True
+        is_full = True
         run.write("full")
 
 
@@ -109,19 +111,25 @@ def _mode_of(flags: int) -> str:
     return "w" if flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC) else "r+"
 
 
+def _listed(call: Call) -> None:
+    from . import listings
+
+    listings.note(call.get(0, "path"))
+
+
 def _made_folder(call: Call) -> None:
-    if not _full and call.kwargs.get("dir_fd") is None:
-        _write("folder", os.path.abspath(os.fsdecode(call.get(0, "path"))))
+    if not is_full and call.kwargs.get("dir_fd") is None:
+        write("folder", os.path.abspath(os.fsdecode(call.get(0, "path"))))
 
 
 def _renamed(call: Call) -> None:
-    if _full or "src_dir_fd" in call.kwargs or "dst_dir_fd" in call.kwargs:
+    if is_full or "src_dir_fd" in call.kwargs or "dst_dir_fd" in call.kwargs:
         return
     source, target = (
         os.path.abspath(os.fsdecode(path)) for path in (call.get(0, "src"), call.get(1, "dst"))
     )
     if not places.is_library(target):
         is_folder = os.path.isdir(target)
-        _write("moved", source, target if is_folder else "")
+        write("moved", source, target if is_folder else "")
         if not is_folder:
             note(target, "w")

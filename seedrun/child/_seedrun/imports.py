@@ -25,6 +25,8 @@ PATCHES = {
     "jax.random": "libraries.jax_:patch",
     "lightning.fabric.utilities.seed": "libraries.lightning_:patch",
     "lightning_fabric.utilities.seed": "libraries.lightning_:patch",
+    "glob": "listings:patch_glob",
+    "pathlib": "listings:patch_pathlib",
     "subprocess": "libraries.subprocess_:patch",
     "multiprocessing.process": "libraries.workers:patch_process",
     "multiprocessing.pool": "libraries.workers:patch_pool",

@@ -61,8 +61,11 @@ def relative(path: str) -> str:
 
 def callers() -> Iterator[FrameType]:
     """The stack without the hook's own frames, innermost first."""
+    return (frame for frame in stack() if not frame.f_code.co_filename.startswith(HOOK))
+
+
+def stack() -> Iterator[FrameType]:
     frame: FrameType | None = sys._getframe(1)
     while frame:
-        if not frame.f_code.co_filename.startswith(HOOK):
-            yield frame
+        yield frame
         frame = frame.f_back

@@ -37,7 +37,7 @@ code: set[str] = set()
 # The installed module whose import is under way, if any; the outermost one.
 importing = ""
 
-_written: set[tuple[object, ...]] = set()
+_known: set[tuple[object, ...]] = set()
 _counts: dict[str, int] = {}
 
 
@@ -52,7 +52,7 @@ def forget() -> None:
     global handed
     handed = False
     code.clear()
-    _written.difference_update([fields for fields in _written if fields[0] != "imported"])
+    _known.difference_update([fact for fact in _known if fact[0] != "imported"])
 
 
 def count(name: str, step: int = 1) -> int:
@@ -88,9 +88,15 @@ def write_call(*fields: object) -> None:
         append(receipts + CALLS, *fields)
 
 
+def is_new(*fact: object) -> bool:
+    """True the first time that this run's process asks about it."""
+    is_known = fact in _known
+    _known.add(fact)
+    return not is_known
+
+
 def write_once(*fields: object) -> None:
-    if active and fields not in _written:
-        _written.add(fields)
+    if active and is_new(*fields):
         write(*fields)
 
 

@@ -1,0 +1,233 @@
+"""What a run's listings of folders showed, as inputs.
+
+A listing's value is four digests of ever fewer names: all that it showed; those that are neither
+outputs nor clutter; those of them that are of a kind which the run read; and those that it read.
+Two values differ only where all four do. So a new file that no run reads splits nothing, and
+neither do seeds that each read a sample of one folder.
+"""
+
+import contextlib
+import hashlib
+import os
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from itertools import filterfalse
+from operator import eq
+from pathlib import Path
+
+from seedrun.capture.file_kinds import is_code, is_document
+from seedrun.capture.secrets import is_secret_file
+from seedrun.model.inputs import LISTING, READ_KINDS, is_listing, split_key
+from seedrun.project import Project, storable
+
+# In place of the last digest, for a place of work from which nothing was read.
+UNUSED = "unused"
+
+_CLUTTER = re.compile(
+    r"(?i)^(\.|#|~\$|__pycache__|__macosx|thumbs\.db|desktop\.ini)|(~|\.(bak|orig|tmp|lock))$"
+)
+_CACHE = re.compile(r"(?i)cache")
+_RESULTS = re.compile(
+    r"(?i)result|output|checkpoint|ckpt"
+    r"|(?<![a-z])(out|log|run|exp|experiment|model|metric|report|plot|fig|figure)s?(?![a-z])"
+)
+_NUMBER = re.compile(r"\d+")
+
+
+@dataclass(frozen=True)
+class Listing:
+    """All names are as manifests hold them. That of an entry which is a folder ends in a slash."""
+
+    folder: str
+    pattern: str
+
+    @classmethod
+    def of_key(cls, key: str) -> "Listing":
+        return cls(*_split(split_key(key)[1]))
+
+    @property
+    def key(self) -> str:
+        return f"{LISTING}:{os.path.join(self.folder, self.pattern)}"
+
+    def matching(self, entries: Iterable[str]) -> set[str]:
+        if self.pattern.endswith("/"):
+            return {entry for entry in entries if fnmatchcase(entry, self.pattern)}
+        return {entry for entry in entries if fnmatchcase(entry.removesuffix("/"), self.pattern)}
+
+    def name_of(self, entry: str) -> str:
+        return entry if self.folder == "." else os.path.join(self.folder, entry)
+
+
+@dataclass(frozen=True)
+class Entries:
+    shown: set[str]
+    kept: set[str]
+    alike: set[str]
+    # None for a place of work from which nothing was read.
+    used: set[str] | None
+
+    @property
+    def digests(self) -> list[str]:
+        last = UNUSED if self.used is None else _digest(self.used)
+        return [*map(_digest, (self.shown, self.kept, self.alike)), last]
+
+
+class Listings:
+    """Judges listings by the files that a run read, and those that it and earlier ones wrote."""
+
+    def __init__(
+        self,
+        project: Project,
+        listings: Iterable[Listing],
+        reads: Collection[str],
+        written: Collection[str],
+    ) -> None:
+        self._project = project
+        self._folders = {listing.folder for listing in listings}
+        # With numbers masked, which also covers the outputs of seeds that are still running.
+        self._written = _by_folder(map(_masked, written))
+        self._written_kinds = set(map(_kind, written))
+        # Where other experiments leave their results too.
+        self._results = tuple(
+            f"{folder}/"
+            for folder in self._folders
+            if _masked(folder) in self._written and _RESULTS.search(os.path.basename(folder))
+        )
+        self._read = _by_folder(reads)
+        self._used = _by_folder(filterfalse(self._is_output, reads))
+        self._read_kinds = set(map(_kind, reads))
+
+    @classmethod
+    def recorded(
+        cls, project: Project, inputs: Collection[str], written: Collection[str]
+    ) -> "Listings":
+        pairs = map(split_key, inputs)
+        reads = [n for kind, n in pairs if kind in READ_KINDS and not n.endswith("/")]
+        return cls(project, map(Listing.of_key, filter(is_listing, inputs)), reads, written)
+
+    def inputs(self, shown: Mapping[Listing, set[str]], began_ns: int) -> dict[str, str]:
+        """Of a run that began at that time and has ended."""
+        inputs = {}
+        # Deepest first, since a folder is in use if what it holds is.
+        for listing in sorted(shown, key=lambda listing: -len(listing.name_of(""))):
+            # One that is gone again was a temporary folder.
+            with contextlib.suppress(OSError):
+                changed_ns = os.stat(self._project.path_of(listing.folder)).st_mtime_ns
+                entries = self._judge(listing, shown[listing], is_busy=changed_ns >= began_ns)
+                inputs[listing.key] = " ".join(entries.digests)
+                if entries.used:
+                    _add(self._used, listing.name_of(""))
+        return inputs
+
+    def present_value(self, key: str, recorded: str) -> str:
+        """What a run would record now. In doubt it is no change, since the run itself will tell."""
+        listing, then = Listing.of_key(key), recorded.split()
+        now = self._now(listing)
+        if now.used is None or UNUSED in then or any(map(eq, then[:-1], now.digests)):
+            return recorded
+        took_all = then[-2] == then[-1]
+        # In a place of work, a script that lists everything is likely to pick by name.
+        takes_all = took_all and (listing.pattern != "*" or not self._is_workplace(listing.folder))
+        shapes = set(map(_masked, now.used))
+        wanted = {
+            entry
+            for entry in now.alike - now.used
+            if (takes_all or _masked(entry) in shapes) and self._has_data(listing.name_of(entry))
+        }
+        digests = replace(now, used=now.used | wanted).digests
+        return recorded if digests[-1] == then[-1] else " ".join(digests)
+
+    def needed(self, key: str, recorded: str) -> set[str]:
+        """What a repeat must find, read or not, to see the same. Nothing if it is not all here."""
+        listing = Listing.of_key(key)
+        now = self._now(listing)
+        is_intact = UNUSED not in recorded and any(map(eq, recorded.split()[:-1], now.digests))
+        return set(map(listing.name_of, now.alike)) if is_intact else set()
+
+    def _now(self, listing: Listing) -> Entries:
+        names = []
+        path = self._project.path_of(listing.folder)
+        with contextlib.suppress(OSError), os.scandir(path) as entries:
+            names = [storable(entry.name) + "/" * entry.is_dir() for entry in entries]
+        return self._judge(listing, names, is_busy=False)
+
+    def _judge(self, listing: Listing, names: Iterable[str], is_busy: bool) -> Entries:
+        """`is_busy` says that the folder changed during the run, perhaps by unseen writes."""
+        # What the run read counts as shown, since it may have fetched it after the listing.
+        shown = listing.matching(self._read[listing.folder].union(names))
+        used = set(filterfalse(_CACHE.search, shown & self._used[listing.folder]))
+        kinds = set(map(_kind, used)) or self._read_kinds
+        kept = used | {entry for entry in shown - used if self._may_be_data(listing, entry, kinds)}
+        alike = {entry for entry in kept if _kind(entry) in kinds} or kept
+        if used or listing.pattern.endswith("/"):
+            return Entries(shown, kept, alike, used)
+        # With nothing seen to be read, the names themselves may be the data.
+        is_idle = is_busy or self._is_workplace(listing.folder)
+        return Entries(shown, kept, alike, None if is_idle else alike)
+
+    def _may_be_data(self, listing: Listing, entry: str, kinds: set[str]) -> bool:
+        if _CLUTTER.search(entry) or _CACHE.search(entry) or is_secret_file(entry):
+            return False
+        is_about_project = _kind(entry) not in kinds and (is_document(entry) or is_code(entry))
+        return not (is_about_project or self._is_output(listing.name_of(entry)))
+
+    def _is_output(self, name: str) -> bool:
+        if name.startswith(self._results) and _kind(name) in self._written_kinds:
+            return True
+        folder, entry = _split(_masked(name))
+        return entry in self._written.get(folder, ())
+
+    def _is_workplace(self, folder: str) -> bool:
+        """Whether files come and go there that have nothing to do with the run."""
+        path, parent = self._project.path_of(folder), _split(folder)[0]
+        places = self._project.cwd, Path.home(), Path(tempfile.gettempdir())
+        return (
+            any(place.is_relative_to(path) for place in places)
+            or _masked(folder) in self._written
+            or bool(_RESULTS.search(os.path.basename(folder)))
+            or (parent in self._folders and self._is_workplace(parent))
+        )
+
+    def _has_data(self, name: str) -> bool:
+        """Whether it is a file, or a folder with one of a kind that was read."""
+        files = (file for _, _, files in os.walk(self._project.path_of(name)) for file in files)
+        return not name.endswith("/") or any(_kind(file) in self._read_kinds for file in files)
+
+
+def _split(name: str) -> tuple[str, str]:
+    """A name's folder, and its entry there."""
+    cut = name.rfind("/", 0, -1)
+    return (name[:cut] or "/", name[cut + 1 :]) if cut >= 0 else (".", name)
+
+
+def _by_folder(names: Iterable[str]) -> defaultdict[str, set[str]]:
+    """For each folder above any of these, the entries that lead to them."""
+    folders = defaultdict[str, set[str]](set)
+    for name in names:
+        _add(folders, name)
+    return folders
+
+
+def _add(folders: defaultdict[str, set[str]], name: str) -> None:
+    while name not in ("", "./", "/", "//"):
+        folder, entry = _split(name)
+        if entry in folders[folder]:
+            return
+        folders[folder].add(entry)
+        name = f"{folder}/"
+
+
+def _masked(name: str) -> str:
+    return _NUMBER.sub("0", name)
+
+
+def _kind(name: str) -> str:
+    return "/" if name.endswith("/") else _masked(os.path.splitext(name)[1].lower())
+
+
+def _digest(names: Iterable[str]) -> str:
+    return hashlib.sha256("\0".join(sorted(names)).encode()).hexdigest()[:12]
