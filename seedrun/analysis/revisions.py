@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, groupby, pairwise
 
 from seedrun.analysis.snapshots import changed_models, snapshots_of
 from seedrun.model.inputs import COMMAND, differing
@@ -20,6 +20,8 @@ class _Pool:
 
     sweeps: list[list[Manifest]] = field(default_factory=list)
     inputs: dict[str, str] = field(default_factory=dict)
+    # Those of the last sweep. Equal long lists are one object, and need no second look.
+    last_inputs: dict[str, str] | None = None
     # A sweep that used different inputs takes no company, so that a redo starts clean.
     is_mixed: bool = False
     # The finished runs that used a model, by seed.
@@ -27,6 +29,9 @@ class _Pool:
     earlier_snapshots: dict[str, set[str]] = field(default_factory=dict)
     # The seeds that finished.
     seeds: set[int] = field(default_factory=set)
+
+    def agrees_with(self, inputs: dict[str, str]) -> bool:
+        return inputs is self.last_inputs or not any(differing(self.inputs, inputs))
 
     def is_continued_by(self, sweep: list[Manifest]) -> bool:
         """Whether the sweep follows the same plan, or lists a seed that has a result here."""
@@ -65,13 +70,11 @@ def latest(revisions: Iterable[Revision]) -> list[Revision]:
 
 
 def inputs_of(runs: Iterable[Manifest]) -> dict[str, str]:
-    """All that these runs used. Where they disagree, the later one stands."""
-    inputs: dict[str, str] = {}
-    previous = None
-    for run in runs:
-        if run.inputs is not previous:
-            inputs.update(previous := run.inputs)
-    return inputs
+    """All that these runs used, for reading only. Where they disagree, the later one stands."""
+    distinct = _with_new_inputs(runs)
+    if len(distinct) == 1:
+        return distinct[0].inputs
+    return {key: value for run in distinct for key, value in run.inputs.items()}
 
 
 def written_by(runs: Iterable[Manifest]) -> set[str]:
@@ -81,13 +84,16 @@ def written_by(runs: Iterable[Manifest]) -> set[str]:
 def first_conflict(runs: Iterable[Manifest]) -> tuple[dict[str, str], Manifest] | None:
     """The first run that disagrees with those before it, after what they had used."""
     inputs: dict[str, str] = {}
-    previous = None
-    for run in runs:
-        if run.inputs is not previous:
-            if any(differing(inputs, run.inputs)):
-                return inputs, run
-            inputs.update(previous := run.inputs)
+    for previous, run in pairwise(_with_new_inputs(runs)):
+        inputs.update(previous.inputs)
+        if any(differing(inputs, run.inputs)):
+            return inputs, run
     return None
+
+
+def _with_new_inputs(runs: Iterable[Manifest]) -> list[Manifest]:
+    """Without the runs that share their inputs with the one before."""
+    return [next(alike) for _, alike in groupby(runs, lambda run: id(run.inputs))]
 
 
 def distinct_names(runs: Sequence[Manifest]) -> list[str]:
@@ -126,14 +132,16 @@ def _pools(runs: list[Manifest]) -> list[_Pool]:
             agreeing = (
                 pool
                 for pool in reversed(pools.values())
-                if not pool.is_mixed and not any(differing(pool.inputs, inputs))
+                if not pool.is_mixed and pool.agrees_with(inputs)
             )
             pool = _pool_for(sweep, agreeing)
             if pool and pool.is_outdated_by(sweep):
                 pool = _Pool(earlier_snapshots=snapshots_of(pool.answered.values()))
         pool = pools.pop(id(pool), pool) or _Pool()
         pool.sweeps.append(sweep)
-        pool.inputs.update(inputs)
+        if inputs is not pool.last_inputs:
+            pool.inputs.update(inputs)
+            pool.last_inputs = inputs
         pool.is_mixed |= is_mixed
         pool.seeds.update(run.seed for run in sweep if run.status == "finished")
         for run in _answered(sweep):
