@@ -1,25 +1,25 @@
 """SHA-256 of files and folders, cached so that unchanged content is read once."""
 
-import contextlib
 import hashlib
 import os
 import stat
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 
 from seedrun.model.observations import Signature
-from seedrun.store.disk import write_atomically
+from seedrun.store.cache import Cache
+from seedrun.store.disk import digest
 
+_CHUNK_BYTES = 1 << 20
 # Threads pay for themselves on files this large, and cost time on small ones.
 _LARGE_BYTES = 4 << 20
 # Less than this is read again faster than a cache is.
 _WORTH_CACHING_BYTES = 256 << 10
+_WORTH_CACHING_FILES = 20
 _NOT_CONTENT = frozenset({".git", "__pycache__", ".DS_Store", ".ipynb_checkpoints", ".seedrun"})
-
-_Known = dict[str, tuple[Signature, str]]
 
 
 class TooManyFiles(Exception):
@@ -48,32 +48,42 @@ def scan(path: str, *, skip: str = "", most: int | None = None) -> dict[str, Sig
     waiting = [(path, frozenset[tuple[int, int]]())]
     while waiting:
         folder, above = waiting.pop()
-        status = os.stat(folder)
-        if (identity := (status.st_dev, status.st_ino)) in above:
-            continue
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                if entry.name in _NOT_CONTENT:
-                    continue
-                if entry.is_file():
-                    try:
-                        files[entry.path] = signature_of(entry.stat())
-                    except FileNotFoundError:
+        prefix = os.path.join(folder, "")
+        # From a descriptor, the kernel need not follow the whole path again for each file.
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            status = os.fstat(descriptor)
+            if (identity := (status.st_dev, status.st_ino)) in above:
+                continue
+            with os.scandir(descriptor) as entries:
+                for entry in entries:
+                    if entry.name in _NOT_CONTENT:
                         continue
-                elif entry.is_dir() and entry.path != skip:
-                    waiting.append((entry.path, above | {identity}))
-                if most and len(files) > most:
-                    raise TooManyFiles
+                    if entry.is_file():
+                        try:
+                            files[prefix + entry.name] = signature_of(entry.stat())
+                        except FileNotFoundError:
+                            continue
+                    elif entry.is_dir() and prefix + entry.name != skip:
+                        waiting.append((prefix + entry.name, above | {identity}))
+                    if most and len(files) > most:
+                        raise TooManyFiles
+        finally:
+            os.close(descriptor)
     return files
 
 
-def digest(content: bytes) -> str:
-    return f"sha256:{hashlib.sha256(content).hexdigest()}"
+def total_bytes(files: Mapping[str, Signature]) -> int:
+    return sum([signature[0] for signature in files.values()])
 
 
-def digest_of_listing(checksums: Mapping[str, str]) -> str:
-    """The checksum of what `sha256sum` would print for these files, sorted by name."""
-    lines = [f"{checksums[name].rpartition(':')[2]}  {name}\n" for name in sorted(checksums)]
+def digest_of_listing(checksums: Mapping[str, str], below: str = "") -> str:
+    """The checksum of what `sha256sum` would print for these files, sorted by name.
+
+    It is run in the folder `below`, with which each name starts.
+    """
+    cut = len(below)
+    lines = [f"{checksums[name].rpartition(':')[2]}  {name[cut:]}\n" for name in sorted(checksums)]
     return digest(os.fsencode("".join(lines)))
 
 
@@ -82,64 +92,67 @@ def fingerprint(signature: Signature) -> str:
     return f"stat:{signature[0]}-{signature[1]}"
 
 
+def fingerprint_of_all(files: Mapping[str, Signature]) -> str:
+    """It changes when any of these files does."""
+    return digest(os.fsencode("\0".join(files)) + msgspec.json.encode(list(files.values())))
+
+
+def is_worth_caching(files: Mapping[str, Signature]) -> bool:
+    return len(files) > _WORTH_CACHING_FILES or total_bytes(files) > _WORTH_CACHING_BYTES
+
+
+class _Columns(msgspec.Struct):
+    # Joined by NUL. As bytes, since a path need not be UTF-8.
+    paths: bytes
+    signatures: list[Signature]
+    checksums: list[str]
+
+
 class Checksums:
     def __init__(self, cache: Path) -> None:
-        self._cache = cache
-        self._known: _Known = {}
+        self.cache = Cache(cache)
+        # By path, each known checksum and the signature for which it holds.
+        self._checksums: dict[str, str] = {}
+        self._signatures: dict[str, Signature] = {}
         self._loaded: set[str] = set()
 
     def of_files(self, files: Mapping[str, Signature], scope: str) -> dict[str, str]:
-        """Each file's checksum as of its signature. `scope` names the cache file to use."""
-        worth_caching = len(files) > 20 or _total(files.values()) > _WORTH_CACHING_BYTES
-        cache_file = self._cache / hashlib.sha256(os.fsencode(scope)).hexdigest()
-        if worth_caching and scope not in self._loaded:
-            self._loaded.add(scope)
-            with contextlib.suppress(OSError, ValueError):
-                self._known |= msgspec.msgpack.decode(cache_file.read_bytes(), type=_Known)
-        checksums, unread = {}, {}
-        for path, signature in files.items():
-            known = self._known.get(path)
-            if known and known[0] == signature:
-                checksums[path] = known[1]
-            else:
-                unread[path] = signature
-        if unread:
-            checksums |= self._read(unread)
-            if worth_caching:
-                kept = {p: self._known[p] for p in files if p in self._known and _is_text(p)}
-                with contextlib.suppress(OSError):
-                    self._cache.mkdir(exist_ok=True)
-                    write_atomically(cache_file, msgspec.msgpack.encode(kept))
-        return checksums
+        """Each file's checksum as of its signature, in order. They are cached under `scope`."""
+        is_cached = is_worth_caching(files)
+        if is_cached and scope not in self._loaded:
+            self._load(scope)
+        unread = {path: own for path, own in files.items() if self._signatures.get(path) != own}
+        read = self._read(unread)
+        if is_cached and unread:
+            self._save(scope, files)
+        return {path: read.get(path) or self._checksums[path] for path in files}
 
     def knows(self, files: Mapping[str, Signature]) -> bool:
         """False for a file so fresh that its signature may hide another edit."""
-        return self._known.keys() >= files.keys()
+        return files.items() <= self._signatures.items()
 
     def _read(self, files: Mapping[str, Signature]) -> dict[str, str]:
         began = time.time_ns()
-        large = [path for path, signature in files.items() if signature[0] >= _LARGE_BYTES]
-        checksums = {}
-        if len(large) > 1:
-            from concurrent.futures import ThreadPoolExecutor
-
-            with ThreadPoolExecutor(8) as pool:
-                checksums = dict(
-                    zip(large, pool.map(_hash, large, map(files.get, large)), strict=False)
-                )
+        checksums, large = {}, _hash_large(files)
         for path, signature in files.items():
-            checksum = checksums[path] = checksums.get(path) or _hash(path, signature)
+            checksum = checksums[path] = large.get(path) or _hash(path, signature)
             if checksum.startswith("sha256:") and _is_settled(signature, began):
-                self._known[path] = signature, checksum
+                self._signatures[path], self._checksums[path] = signature, checksum
         return checksums
 
+    def _load(self, scope: str) -> None:
+        self._loaded.add(scope)
+        if cached := self.cache.load(scope, _Columns):
+            paths = os.fsdecode(cached.paths).split("\0")
+            if len(paths) == len(cached.signatures) == len(cached.checksums):
+                self._signatures.update(zip(paths, cached.signatures, strict=True))
+                self._checksums.update(zip(paths, cached.checksums, strict=True))
 
-def _total(signatures: Iterable[Signature]) -> int:
-    return sum(signature[0] for signature in signatures)
-
-
-def _is_text(path: str) -> bool:
-    return path.isascii() or path.isprintable()
+    def _save(self, scope: str, files: Mapping[str, Signature]) -> None:
+        paths = [path for path in files if path in self._signatures]
+        signatures = [self._signatures[path] for path in paths]
+        checksums = [self._checksums[path] for path in paths]
+        self.cache.save(scope, _Columns(os.fsencode("\0".join(paths)), signatures, checksums))
 
 
 def _is_settled(signature: Signature, now: int) -> bool:
@@ -149,17 +162,35 @@ def _is_settled(signature: Signature, now: int) -> bool:
     return abs(now - changed) > tick
 
 
-def _hash(path: str, signature: Signature | None) -> str:
+def _hash_large(files: Mapping[str, Signature]) -> dict[str, str]:
+    """The checksums of those for which threads pay."""
+    large = {path: signature for path, signature in files.items() if signature[0] >= _LARGE_BYTES}
+    if len(large) < 2:
+        return {}
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(8) as pool:
+        return dict(zip(large, pool.map(_hash, large, large.values()), strict=True))
+
+
+def _hash(path: str, signature: Signature) -> str:
     """The checksum, or a value that equals none where the file has changed since `signature`."""
-    hasher = hashlib.sha256()
-    with contextlib.suppress(FileNotFoundError):
+    hasher, size = hashlib.sha256(), signature[0]
+    try:
         descriptor = os.open(path, os.O_RDONLY)
-        try:
-            chunk_size = min(1 << 20, signature[0] + 1 if signature else 1 << 20)
-            while chunk := os.read(descriptor, chunk_size):
-                hasher.update(chunk)
-            if signature_of(os.fstat(descriptor)) == signature:
-                return f"sha256:{hasher.hexdigest()}"
-        finally:
-            os.close(descriptor)
+    except FileNotFoundError:
+        return _changed(signature)
+    try:
+        while chunk := os.read(descriptor, size + 1 if size < _CHUNK_BYTES else _CHUNK_BYTES):
+            hasher.update(chunk)
+            # A small file came whole, and asking for more would be a fifth of the work.
+            if len(chunk) == size:
+                break
+        is_unchanged = signature_of(os.fstat(descriptor)) == signature
+    finally:
+        os.close(descriptor)
+    return f"sha256:{hasher.hexdigest()}" if is_unchanged else _changed(signature)
+
+
+def _changed(signature: Signature) -> str:
     return f"changed:{hashlib.sha256(repr(signature).encode()).hexdigest()[:16]}"

@@ -1,12 +1,14 @@
 """The manifest's record of the checkout: commit, branch, remote and uncommitted work."""
 
+import time
 from dataclasses import dataclass, field
 
 from seedrun.capture.checksums import digest_of_listing
-from seedrun.capture.git import GitError, Repository, Tree
+from seedrun.capture.git import FRESH_SECONDS, GitError, Repository, Tree
 from seedrun.capture.secrets import Secrets
+from seedrun.capture.tracked import Tracked, TrackedFiles
 from seedrun.model.manifest import Code
-from seedrun.project import storable
+from seedrun.project import Project, storable
 
 PATCH_NAME = "code.patch"
 MOST_NAMES = 100
@@ -22,18 +24,47 @@ class CodeState:
 
 
 class CodeCapture:
-    def __init__(self, repository: Repository, secrets: Secrets, source: frozenset[str]) -> None:
-        self.repository = repository
+    """Costs one `git status` a run while the checkout stays as it is."""
+
+    def __init__(
+        self, project: Project, store_name: str, secrets: Secrets, source: frozenset[str]
+    ) -> None:
+        self._repository = Repository(project.root)
+        self._tracked = TrackedFiles(self._repository, store_name)
         self._secrets = secrets
         self._source = source
         self._last = CodeState()
-        # Captures that are alike in this would give the same record.
-        self.identity = repository.root, secrets.values, source
+        self._last_serves_until = 0.0
 
-    def now(self) -> CodeState:
-        """Costs one `git status` while the checkout stays as it is."""
+    def before_run(self) -> CodeState:
+        is_fresh = time.monotonic() < self._last_serves_until
+        self._last_serves_until = 0
+        return self._last if is_fresh else self._now()
+
+    def after_run(self) -> CodeState:
+        """It also serves a run that starts sooner than git could answer again."""
+        asked = time.monotonic()
+        self._repository.stop_looking_ahead()
+        if (state := self._now()).tree:
+            answered = time.monotonic()
+            self._last_serves_until = answered + max(FRESH_SECONDS, answered - asked)
+        return state
+
+    def look_ahead(self) -> None:
+        """For the next run, in place of `after_run`, where nobody needs to wait for the answer."""
+        self._last_serves_until = 0
+        self._repository.look_ahead()
+
+    def tracked(self, state: CodeState) -> Tracked | None:
         try:
-            tree = self.repository.tree(self._source)
+            return self._tracked.of(state.tree) if state.tree else None
+        except GitError as error:
+            state.missing["tracked files"] = str(error)
+            return None
+
+    def _now(self) -> CodeState:
+        try:
+            tree = self._repository.tree(self._source)
             if tree != self._last.tree:
                 self._last = self._describe(tree)
         except GitError as error:
@@ -46,14 +77,14 @@ class CodeCapture:
             commit=tree.commit,
             dirty=bool(changed),
             branch=tree.branch and storable(tree.branch),
-            remote=self.repository.remote,
+            remote=self._repository.remote,
             changed=[storable(name) for name in changed[:MOST_NAMES]],
         )
         state = CodeState(tree, record)
         if not tree.commit:
             state.missing["commit"] = "the repository has no commit yet"
         try:
-            record.submodules = self.repository.submodule_commits()
+            record.submodules = self._repository.submodule_commits()
         except GitError as error:
             state.missing["submodules"] = str(error)
         if changed:
@@ -64,8 +95,8 @@ class CodeCapture:
         from seedrun.capture.patch import make_patch
 
         try:
-            state.record.changes_checksum = digest_of_listing(self.repository.blob_ids(tree))
-            patch = make_patch(self.repository.root, tree, self._secrets)
+            state.record.changes_checksum = digest_of_listing(self._repository.blob_ids(tree))
+            patch = make_patch(self._repository.root, tree, self._secrets)
         except (GitError, OSError) as error:
             state.missing["patch"] = storable(str(error))
             return

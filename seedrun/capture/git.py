@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 
 from seedrun.capture.checksums import signature_now
-from seedrun.capture.file_kinds import is_code, is_document
+from seedrun.capture.file_kinds import is_code
 from seedrun.model.inputs import ABSENT
 from seedrun.model.observations import Signature
 
@@ -24,7 +24,8 @@ _STATUS = (
     *("status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--no-ahead-behind"),
     *("--untracked-files=normal", "--ignore-submodules=untracked"),
 )
-_FRESH_SECONDS = 0.02
+# For so long, a status is taken to hold for a run that is about to start.
+FRESH_SECONDS = 0.02
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
@@ -48,7 +49,6 @@ class Repository:
         self.root = root
         self._status: tuple[float, subprocess.Popen[bytes]] | None = None
         self._large_folders: dict[str, list[str]] = {}
-        self._committed: tuple[str | None, dict[str, str]] = None, {}
         self._blob_ids: dict[tuple[str, Signature], str] = {}
 
     def ask(self, *arguments: str, given: bytes = b"") -> str:
@@ -60,6 +60,12 @@ class Repository:
             with contextlib.suppress(GitError):
                 self._status = time.monotonic(), self._start(*_STATUS)
 
+    def stop_looking_ahead(self) -> None:
+        if self._status:
+            (_, process), self._status = self._status, None
+            process.kill()
+            process.communicate()
+
     def _start(self, *arguments: str) -> subprocess.Popen[bytes]:
         # Without optional locks, concurrent calls and the user's own git never wait for us.
         command = ["git", "--no-optional-locks", "--literal-pathspecs", *arguments]
@@ -70,12 +76,10 @@ class Repository:
             raise GitError("the git program is not installed") from None
 
     def _current_status(self) -> str:
-        if self._status:
-            (asked, process), self._status = self._status, None
-            if time.monotonic() - asked < _FRESH_SECONDS:
-                return _answer(process)
-            process.kill()
-            process.communicate()
+        if self._status and time.monotonic() - self._status[0] < FRESH_SECONDS:
+            (_, process), self._status = self._status, None
+            return _answer(process)
+        self.stop_looking_ahead()
         return self.ask(*_STATUS)
 
     def tree(self, also_source: frozenset[str] = frozenset()) -> Tree:
@@ -151,22 +155,10 @@ class Repository:
             self._blob_ids.update(zip(unknown, ids, strict=True))
         return dict.fromkeys(tree.changed, ABSENT) | {k[0]: self._blob_ids[k] for k in present}
 
-    def tracked(self, tree: Tree) -> dict[str, str]:
-        """The blob id of each tracked file that is no document, as it is in the working tree."""
-        if tree.commit != self._committed[0]:
-            listing = self.ask("ls-tree", "-r", "-z", tree.commit) if tree.commit else ""
-            entries = (entry.partition("\t") for entry in listing.split("\0") if entry)
-            ids = {name: info.rpartition(" ")[2] for info, _, name in entries}
-            self._committed = tree.commit, {n: ids[n] for n in ids if not is_document(n)}
-        changed = self.blob_ids(tree)
-        own = {n: changed[n] for n in changed if n not in tree.untracked and not is_document(n)}
-        return self._committed[1] | own | {name: self._state_of(name) for name in tree.submodules}
-
-    def _state_of(self, submodule: str) -> str:
-        inner = Repository(self.root / submodule)
-        tree = inner.tree()
-        edits = [blob for name, blob in inner.blob_ids(tree).items() if not is_document(name)]
-        return "+".join([tree.commit or ABSENT, *edits])
+    def committed_ids(self, commit: str) -> dict[str, str]:
+        listing = self.ask("ls-tree", "-r", "-z", commit)
+        entries = (entry.partition("\t") for entry in listing.split("\0") if entry)
+        return {name: about.rpartition(" ")[2] for about, _, name in entries}
 
 
 def _answer(process: subprocess.Popen[bytes], given: bytes = b"") -> str:

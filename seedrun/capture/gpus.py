@@ -1,5 +1,6 @@
 """NVIDIA GPUs, through NVML."""
 
+import ctypes
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -53,6 +54,11 @@ def query_gpus() -> Gpus:
 
 
 def _query() -> Gpus:
+    try:
+        # pynvml takes five times as long to import as this takes to tell that there is no driver.
+        ctypes.CDLL("libnvidia-ml.so.1")
+    except OSError:
+        return Gpus()
     import pynvml
 
     def ask(kind: type[T], query: Callable[..., Any], *arguments: object) -> T | None:
@@ -86,5 +92,5 @@ def _query() -> Gpus:
         finally:
             pynvml.nvmlShutdown()
     except pynvml.NVMLError as error:
-        absent = pynvml.NVML_ERROR_LIBRARY_NOT_FOUND, pynvml.NVML_ERROR_DRIVER_NOT_LOADED
-        return Gpus(problem=None if error.value in absent else f"NVML: {error}")
+        is_absent = error.value == pynvml.NVML_ERROR_DRIVER_NOT_LOADED
+        return Gpus(problem=None if is_absent else f"NVML: {error}")

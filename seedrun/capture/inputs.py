@@ -3,17 +3,19 @@
 import contextlib
 import os
 import tempfile
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from seedrun.capture.checksums import TooManyFiles, signature_now
 from seedrun.capture.file_kinds import is_code, is_written_by_hand
+from seedrun.capture.listings import Listing, Listings
 from seedrun.capture.paths import MOST_LISTED_FILES, Examined, Paths
 from seedrun.capture.programs import path_candidates
 from seedrun.capture.secrets import is_secret_file
-from seedrun.model.inputs import ABSENT, FILE_KINDS, OUTPUT, REWRITTEN, split_key
+from seedrun.model.inputs import ABSENT, FILE_KINDS, OUTPUT, REWRITTEN, is_listing, split_key
 from seedrun.model.manifest import Data, WriteMode
-from seedrun.model.observations import Observations
+from seedrun.model.observations import Observations, Signature
 from seedrun.model.options import RunOptions
 from seedrun.project import Project, storable
 
@@ -33,6 +35,7 @@ class Before:
     # Named in the command and not there yet, so likely outputs.
     absent: list[str] = field(default_factory=list)
     missing: dict[str, str] = field(default_factory=dict)
+    time_ns: int = field(default_factory=time.time_ns)
 
 
 class FileTracker:
@@ -55,16 +58,15 @@ class FileTracker:
         for kind, given in (("data", self._options.data), ("code", self._options.code)):
             for path in map(self._project.absolute, given):
                 with self._noting_failure(path, before):
-                    before.declared[path] = self._paths.declared(path, kind)
+                    before.declared[path] = self._paths.examine(path, kind, "declared")
         program = self._project.absolute(command[0])
         for path in dict.fromkeys(map(self._project.absolute, path_candidates(command))):
             if not os.path.lexists(path):
                 before.absent.append(path)
             elif self._may_be_input(path, before, is_python):
+                own_kind = "code" if path == program else None
                 with self._noting_failure(path, before):
-                    before.named[path] = self._paths.named(
-                        path, "code" if path == program else None
-                    )
+                    before.named[path] = self._paths.examine(path, own_kind, "command")
         return before
 
     def expected(self, before: Before, *, certain_only: bool) -> FileInputs:
@@ -79,7 +81,7 @@ class FileTracker:
         for path, examined in before.named.items():
             found.data += examined.data
             if not certain_only or is_written_by_hand(path):
-                found.inputs |= examined.inputs()
+                found.inputs |= examined.inputs
         return found
 
     def after(self, before: Before, seen: Observations, finished: bool) -> FileInputs:
@@ -97,27 +99,25 @@ class FileTracker:
                 found.inputs[f"code:{self._project.name_of(path)}"] = checksum
         found.outputs = {self._project.name_of(path): mode for path, mode in written.items()}
         self._remember(set(found.outputs))
+        self._add_listings(found, before, seen)
         return found
 
-    def tracked(
-        self, before: Mapping[str, str], after: Mapping[str, str], certain_only: bool = False
-    ) -> dict[str, str]:
-        """Tracked files as inputs. One that changed meanwhile and is no source is an output."""
-        if after is not before:
-            changed = {name for name in before if after.get(name) != before[name]}
-            self._remember({name for name in changed if not is_written_by_hand(name)})
-        return {
-            f"tracked:{storable(name)}": OUTPUT if name in self.written else blob
-            for name, blob in before.items()
-            if not certain_only or is_written_by_hand(name)
-        }
+    def tracked(self, blobs: dict[str, str]) -> dict[str, str]:
+        """Tracked files as inputs, of which those that runs write agree with any value."""
+        keys = (f"tracked:{name}" for name in self.written)
+        return blobs | {key: OUTPUT for key in keys if key in blobs}
 
-    def present_values(
-        self, recorded: Mapping[str, str], known: Mapping[str, str]
-    ) -> dict[str, str]:
-        """The files among recorded inputs as they are now, but for those already `known`."""
+    def rewritten(self, before: dict[str, str], after: dict[str, str]) -> dict[str, WriteMode]:
+        """The outputs among tracked files: those that changed during a run and are no source."""
+        changed = [] if after is before else [k for k in before if after.get(k) != before[k]]
+        names = [split_key(key)[1] for key in changed]
+        self._remember({name for name in names if not is_written_by_hand(name)})
+        return {name: "replace" for name in names if name in self.written}
+
+    def present_values(self, keys: Sequence[str], recorded: Mapping[str, str]) -> dict[str, str]:
+        """The files and listings among some of the recorded inputs, as they are now."""
         values = {}
-        for key in recorded.keys() - known.keys():
+        for key in keys:
             kind, name = split_key(key)
             is_file = kind in FILE_KINDS and kind != "tracked" and not name.endswith("/")
             if is_file and recorded[key] not in (OUTPUT, REWRITTEN):
@@ -127,6 +127,9 @@ class FileTracker:
                     # A name that is not UTF-8 was stored with escapes, and cannot be looked up.
                     if value or "\\x" not in name:
                         values[key] = value or ABSENT
+        if listed := list(filter(is_listing, keys)):
+            listings = Listings.recorded(self._project, recorded, self.written)
+            values |= {key: listings.present_value(key, recorded[key]) for key in listed}
         return values
 
     def _may_be_input(self, path: str, before: Before, is_python: bool) -> bool:
@@ -145,13 +148,13 @@ class FileTracker:
         self, found: FileInputs, path: str, examined: Examined, written: set[str]
     ) -> None:
         found.data += examined.data
-        found.inputs |= examined.inputs()
+        found.inputs |= examined.inputs
         if not examined.whole:
             return
         own = {file for file in written if _is_within(file, path)}
         if own or self._project.name_of(path) in self._written_folders:
-            found.inputs[examined.whole[0]] = OUTPUT
-            for file, (key, _) in examined.keys.items():
+            found.inputs[examined.whole] = OUTPUT
+            for file, key in examined.key_of.items():
                 if file in own or split_key(key)[1] in self.written:
                     found.inputs[key] = OUTPUT
 
@@ -171,36 +174,49 @@ class FileTracker:
         if not by_run:
             found.data += examined.data
             if finished or is_written_by_hand(path):
-                found.inputs |= examined.inputs()
+                found.inputs |= examined.inputs
         elif examined.whole:
             # Which of the runs going on wrote each file is unknown, so only the folder is noted.
             written.setdefault(f"{path}/", "append")
         else:
-            found.inputs[examined.keys[path][0]] = OUTPUT if path in written else REWRITTEN
+            found.inputs[examined.key_of[path]] = OUTPUT if path in written else REWRITTEN
             if path not in written:
                 written[path] = "replace"
 
     def _add_reads(
         self, found: FileInputs, before: Before, seen: Observations, written: dict[str, WriteMode]
     ) -> None:
-        covered = {
-            file: examined.files[file]
-            for examined in (*before.declared.values(), *before.named.values())
-            for file, (key, checksum) in examined.keys.items()
-            if file in seen.reads and found.inputs.get(key) == checksum
-        }
+        def is_recorded(path: str, signature: Signature) -> bool:
+            return any(
+                each.files.get(path) == signature
+                and (key := each.key_of.get(path))
+                and found.inputs.get(key) == each.inputs[key]
+                for each in (*before.declared.values(), *before.named.values())
+            )
+
         reads = {}
         for path, signature in seen.reads.items():
             if path in written:
                 found.inputs[f"data:{self._project.name_of(path)}"] = OUTPUT
-            elif covered.get(path) != signature and not self._in_store(path):
+            elif not is_recorded(path, signature) and not self._in_store(path):
                 reads[path] = signature
         # One that is gone again was a temporary file.
         reads = {path: reads[path] for path in reads if os.path.exists(path)}
         with self._noting_failure("the files read", found):
             examined = self._paths.read(reads)
-            found.inputs |= examined.inputs()
+            found.inputs |= examined.inputs
             found.data += examined.data
+
+    def _add_listings(self, found: FileInputs, before: Before, seen: Observations) -> None:
+        shown = {
+            Listing(self._project.name_of(folder), storable(pattern)): set(map(storable, entries))
+            for (folder, pattern), entries in seen.listings.items()
+            if not self._in_store(folder)
+        }
+        if shown:
+            reads = self._project.names_of(seen.reads)
+            listings = Listings(self._project, shown, reads, self.written)
+            found.inputs |= listings.inputs(shown, before.time_ns)
 
     def _remember(self, names: set[str]) -> None:
         for name in names - self.written:

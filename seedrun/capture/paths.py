@@ -3,10 +3,21 @@
 import os
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
-from seedrun.capture.checksums import Checksums, digest_of_listing, fingerprint, scan
+import msgspec
+
+from seedrun.capture.checksums import (
+    Checksums,
+    digest_of_listing,
+    fingerprint,
+    fingerprint_of_all,
+    is_worth_caching,
+    scan,
+    total_bytes,
+)
 from seedrun.capture.file_kinds import kind_of
 from seedrun.capture.secrets import is_secret_file
 from seedrun.model.manifest import Data
@@ -29,14 +40,24 @@ class Examined:
     """Some files, as they were at one moment."""
 
     files: dict[str, Signature]
-    # Input key and checksum of each file that has a key of its own, by path.
-    keys: dict[str, tuple[str, str]] = field(default_factory=dict)
-    # For a folder, the key and checksum of the whole, which also tells when a file is added.
-    whole: tuple[str, str] | None = None
-    data: list[Data] = field(default_factory=list)
+    # One for each file, in order, unless they are too many. A folder's own comes last.
+    inputs: dict[str, str]
+    data: list[Data]
+    # The key of a folder, whose checksum also tells when a file is added.
+    whole: str | None = None
 
-    def inputs(self) -> dict[str, str]:
-        return dict([*self.keys.values(), *filter(None, [self.whole])])
+    @cached_property
+    def key_of(self) -> dict[str, str]:
+        keys = [key for key in self.inputs if key != self.whole]
+        return dict(zip(self.files, keys, strict=True)) if len(keys) == len(self.files) else {}
+
+
+class _Folder(msgspec.Struct):
+    """What holds of a folder for as long as its files have this fingerprint."""
+
+    fingerprint: str
+    inputs: dict[str, str]
+    entry: Data
 
 
 class Paths:
@@ -44,47 +65,39 @@ class Paths:
         self._project = project
         self._checksums = checksums
         self._store = store
-        self._declared: dict[tuple[str, str], Examined] = {}
+        self._folders: dict[str, _Folder] = {}
 
-    def scan(self, path: str, most: int | None = MOST_LISTED_FILES) -> dict[str, Signature]:
+    def scan(self, path: str, origin: Origin = "command") -> dict[str, Signature]:
+        most = None if origin == "declared" else MOST_LISTED_FILES
         return scan(path, skip=self._store, most=most)
 
-    def declared(self, path: str, kind: str) -> Examined:
-        """A `--data` or `--code` path, hashed whatever its size."""
-        files = self.scan(path, most=None)
-        last = self._declared.get((path, kind))
-        if not last or last.files != files or not self._checksums.knows(files):
-            checksums = self._checksums.of_files(files, path)
-            last = self._declared[path, kind] = self._examine(path, files, checksums, kind, True)
-        return last
-
-    def named(self, path: str, kind: str | None = None) -> Examined:
-        files = self.scan(path)
-        if not _is_too_large(files):
-            return self._examine(path, files, self._checksums.of_files(files, path), kind, False)
-        examined = self._examine(path, files, _fingerprints(files), kind, False)
-        if examined.whole:
-            examined.keys = {}
-        return examined
+    def examine(self, path: str, kind: str | None, origin: Origin) -> Examined:
+        """A file or folder. What is declared is hashed whatever its size."""
+        files = self.scan(path, origin)
+        if path in files:
+            inputs, entry = self._describe(path, files, kind, origin)
+            return Examined(files, inputs, [entry] * next(iter(inputs)).startswith("data:"))
+        folder = self._folder(path, files, kind, origin)
+        whole = next(reversed(folder.inputs))
+        return Examined(files, folder.inputs, [folder.entry] * whole.startswith("data:"), whole)
 
     def read(self, files: dict[str, Signature]) -> Examined:
         """Files that a run read, with the signature each had then."""
         files = {path: files[path] for path in files if not is_secret_file(path)}
-        kinds: dict[str, str] = {path: self._kind(path, files[path]) for path in files}
-        data = {path: files[path] for path in files if kinds[path] == "data"}
+        keys = dict(zip(files, self._keys(files, None), strict=True))
+        data = {path: files[path] for path in files if keys[path].startswith("data:")}
         huge = {path: data.pop(path) for path in list(data) if data[path][0] > MOST_FOUND_BYTES}
         bulk = data if _is_too_large(data) else {}
+        keys |= zip(bulk, self._keys(bulk, "bulk"), strict=True)
         checksums = _fingerprints(huge | bulk)
         hashed = {path: files[path] for path in files if path not in checksums}
         checksums |= self._checksums.of_files(hashed, f"read in {self._project.root}")
-        examined = Examined(files)
-        for path in files:
-            kind = "bulk" if path in bulk else kinds[path]
-            examined.keys[path] = f"{kind}:{self._project.name_of(path)}", checksums[path]
+        entries = []
         for path, members in _grouped(sorted(huge | data), str(self._project.root)).items():
             own = {member: files[member] for member in members}
-            examined.data.append(self._entry(path, own, checksums, "read"))
-        return examined
+            entries.append(self._entry(path, own, {m: checksums[m] for m in members}, "read"))
+        inputs = {keys[path]: checksums[path] for path in files}
+        return Examined(files, inputs, entries)
 
     def checksum_now(self, kind: str, path: str, recorded: str) -> str | None:
         """The file's present value, by the same method as the recorded one."""
@@ -95,49 +108,58 @@ class Paths:
             return fingerprint(files[path])
         return self._checksums.of_files(files, path)[path]
 
-    def _kind(self, path: str, signature: Signature) -> str:
-        return kind_of(self._project.name_of(path), signature[0])
+    def _folder(
+        self, path: str, files: dict[str, Signature], kind: str | None, origin: Origin
+    ) -> _Folder:
+        """An unchanged folder costs little more than listing it."""
+        subject = f"{path} as {origin} {kind} of {self._project.root}"
+        cache, now = self._checksums.cache, fingerprint_of_all(files)
+        folder = self._folders.get(subject) or cache.load(subject, _Folder)
+        if not folder or folder.fingerprint != now:
+            folder = _Folder(now, *self._describe(path, files, kind, origin))
+            if _is_hashed(files, origin) and not self._checksums.knows(files):
+                return folder
+            if is_worth_caching(files):
+                cache.save(subject, folder)
+        self._folders[subject] = folder
+        return folder
 
-    def _examine(
-        self,
-        path: str,
-        files: dict[str, Signature],
-        checksums: dict[str, str],
-        kind: str | None,
-        is_declared: bool,
-    ) -> Examined:
-        examined = Examined(files)
-        for file, name in zip(files, self._project.names_of(files), strict=True):
-            examined.keys[file] = f"{kind or kind_of(name, files[file][0])}:{name}", checksums[file]
-        entry = self._entry(path, files, checksums, "declared" if is_declared else "command")
+    def _describe(
+        self, path: str, files: dict[str, Signature], kind: str | None, origin: Origin
+    ) -> tuple[dict[str, str], Data]:
+        is_hashed = _is_hashed(files, origin)
+        checksums = self._checksums.of_files(files, path) if is_hashed else _fingerprints(files)
+        entry, inputs = self._entry(path, files, checksums, origin), dict[str, str]()
+        if is_hashed or path in files:
+            inputs.update(zip(self._keys(files, kind), checksums.values(), strict=True))
         if path not in files:
-            examined.whole = f"{kind or 'data'}:{entry.path}/", entry.checksum
-        if (examined.whole or examined.keys[path])[0].startswith("data:"):
-            examined.data = [entry]
-        return examined
+            inputs[f"{kind or 'data'}:{entry.path}/"] = entry.checksum
+        return inputs, entry
+
+    def _keys(self, files: Mapping[str, Signature], kind: str | None) -> list[str]:
+        """Without a `kind`, each file's name and size decide."""
+        names = self._project.names_of(files)
+        if kind:
+            return [f"{kind}:{name}" for name in names]
+        sizes = (signature[0] for signature in files.values())
+        return [f"{kind_of(name, size)}:{name}" for name, size in zip(names, sizes, strict=True)]
 
     def _entry(
         self, path: str, files: Mapping[str, Signature], checksums: dict[str, str], origin: Origin
     ) -> Data:
-        if path in files:
-            checksum = checksums[path]
-        else:
-            listing = {file[len(path) + 1 :]: checksums[file] for file in files}
-            checksum = digest_of_listing(listing)
-            if "stat:" in "".join(listing.values()):
-                checksum = checksum.replace("sha256:", "stat:")
-        return Data(
-            path=self._project.name_of(path),
-            checksum=checksum,
-            bytes=sum(signature[0] for signature in files.values()),
-            files=len(files),
-            origin=origin,
-        )
+        checksum = checksums.get(path) or digest_of_listing(checksums, below=f"{path}/")
+        if "stat:" in "".join(checksums.values()):
+            checksum = checksum.replace("sha256:", "stat:")
+        name, size = self._project.name_of(path), total_bytes(files)
+        return Data(path=name, checksum=checksum, bytes=size, files=len(files), origin=origin)
+
+
+def _is_hashed(files: Mapping[str, Signature], origin: Origin) -> bool:
+    return origin == "declared" or not _is_too_large(files)
 
 
 def _is_too_large(files: Mapping[str, Signature]) -> bool:
-    total = sum(signature[0] for signature in files.values())
-    return len(files) > MOST_FOUND_FILES or total > MOST_FOUND_BYTES
+    return len(files) > MOST_FOUND_FILES or total_bytes(files) > MOST_FOUND_BYTES
 
 
 def _fingerprints(files: Mapping[str, Signature]) -> dict[str, str]:
@@ -151,7 +173,6 @@ def _grouped(paths: list[str], root: str) -> dict[str, list[str]]:
     clusters = defaultdict(list)
     for path in paths:
         depth = 1 if path.startswith(f"{root}/") else 3
-        clusters[tuple(os.path.dirname(path).removeprefix(root).split("/")[: depth + 1])].append(
-            path
-        )
+        folders = os.path.dirname(path).removeprefix(root).split("/")
+        clusters[tuple(folders[: depth + 1])].append(path)
     return {os.path.commonpath(members): members for members in clusters.values()}

@@ -5,10 +5,10 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 
-from seedrun.capture.checksums import digest
 from seedrun.capture.secrets import Secrets, is_secret
 from seedrun.model.inputs import ABSENT
 from seedrun.project import storable
+from seedrun.store.disk import digest
 
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",

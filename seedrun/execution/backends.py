@@ -7,7 +7,7 @@ from typing import Protocol
 from seedrun.errors import SeedrunError, unknown
 from seedrun.execution.experiment import Experiment, Job
 from seedrun.execution.local import Ending
-from seedrun.execution.survey import Probes
+from seedrun.execution.probes import Probes
 from seedrun.execution.watch import Watch
 from seedrun.model.options import SweepOptions
 from seedrun.render.progress import Progress

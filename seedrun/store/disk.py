@@ -14,9 +14,9 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield temporary
         os.replace(temporary, path)
-    except BaseException:
+    finally:
+        # It also stays where both names were already links to one file.
         temporary.unlink(missing_ok=True)
-        raise
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -25,6 +25,18 @@ def write_atomically(path: Path, content: bytes) -> None:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
+
+
+def link_if_equal(twin: Path, path: Path, content: bytes) -> bool:
+    """Make `path` another name of `twin`, if that still has this content and can be linked."""
+    try:
+        with replacing(path) as temporary:
+            os.link(twin, temporary)
+            if temporary.read_bytes() != content:
+                raise FileNotFoundError
+    except OSError:
+        return False
+    return True
 
 
 def digest(content: bytes) -> str:

@@ -15,7 +15,7 @@ from seedrun.model.manifest import FORMAT, UNFINISHED, Manifest
 from seedrun.model.numbers import Curve
 from seedrun.model.results import Finding
 from seedrun.project import Project
-from seedrun.store.disk import digest, entries, write_atomically
+from seedrun.store.disk import digest, entries, link_if_equal, write_atomically
 from seedrun.store.liveness import is_abandoned
 from seedrun.store.run_files import MANIFEST, RunFiles
 from seedrun.store.slurm.status import Queue, settle
@@ -40,6 +40,7 @@ class Store:
         self.damaged: list[Finding] = []
         self._lock = threading.Lock()
         self._last_stamps: dict[Path, datetime] = {}
+        # By checksum: where a file was last kept, and the one copy in memory of long inputs.
         self._attached: dict[str, Path] = {}
         self._long_inputs: dict[str, dict[str, str]] = {}
         # Asked once at most, unless a caller that waits for runs puts a new one here.
@@ -125,28 +126,20 @@ class Store:
                 files.heartbeat.unlink(missing_ok=True)
             if len(run.inputs) > MOST_INLINE_INPUTS:
                 checksum = self.attach(run, INPUTS, msgspec.json.encode(run.inputs))
-                run.inputs = self._share_inputs(checksum, run.inputs)
+                run.inputs = self._long_inputs.setdefault(checksum, run.inputs)
                 run = msgspec.structs.replace(run, inputs={}, inputs_checksum=checksum)
             content = msgspec.json.format(msgspec.json.encode(run))
-            self._write(files.directory / MANIFEST, content + b"\n")
+            self._write(files.manifest, content + b"\n")
         except OSError as error:
             raise self._unwritable(error) from None
-
-    def _share_inputs(self, checksum: str, inputs: dict[str, str]) -> dict[str, str]:
-        return self._long_inputs.setdefault(checksum, inputs)
 
     def attach(self, run: Manifest, name: str, content: bytes) -> str:
         """Keep a file with a run, and give its checksum. Equal files share their disk space."""
         checksum = digest(content)
         path = Path(run.directory, name)
-        if self._attached.get(checksum) == path:
-            return checksum
         path.parent.mkdir(exist_ok=True)
-        if path.exists():
-            self._attached = {key: old for key, old in self._attached.items() if old != path}
-        try:
-            os.link(self._attached[checksum], path)
-        except (KeyError, OSError):
+        twin = self._attached.get(checksum)
+        if not (twin and link_if_equal(twin, path, content)):
             self._write(path, content)
         self._attached[checksum] = path
         return checksum
@@ -215,10 +208,11 @@ class Store:
             run = _read_manifest(directory)
             if run.status in UNFINISHED:
                 run.status, run.failure = "lost", "seedrun was killed, or its machine went down"
-        if run.inputs_checksum:
-            run.inputs = self._long_inputs.get(run.inputs_checksum) or self._share_inputs(
-                run.inputs_checksum, _read_inputs(directory)
-            )
+        if checksum := run.inputs_checksum:
+            if checksum not in self._long_inputs:
+                self._long_inputs[checksum] = _read_inputs(directory)
+                self._attached[checksum] = Path(directory, INPUTS)
+            run.inputs = self._long_inputs[checksum]
         return run
 
     def _write(self, path: Path, content: bytes) -> None:

@@ -6,6 +6,8 @@ import pytest
 
 from seedrun.capture import checksums
 from seedrun.capture.checksums import Checksums, TooManyFiles, scan
+from seedrun.capture.paths import Paths
+from seedrun.project import Project
 
 
 @pytest.fixture
@@ -63,3 +65,41 @@ def test_scanning_follows_links_but_not_loops_or_pipes(tmp_path):
     assert set(scan(str(data))) == {f"{data}/b", f"{data}/linked/a"}
     with pytest.raises(TooManyFiles):
         scan(str(data), most=1)
+
+
+@pytest.mark.parametrize("size", [0, 1, (1 << 20) - 1, 1 << 20, (1 << 20) + 1, 4 << 20])
+def test_files_of_any_size_and_name(tmp_path, size):
+    contents = {name: os.urandom(size) for name in ("a", "ä")}
+    for name, content in contents.items():
+        (tmp_path / name).write_bytes(content)
+    assert Checksums(tmp_path / "cache").of_files(scan(str(tmp_path)), "scope") == {
+        f"{tmp_path}/{name}": f"sha256:{hashlib.sha256(content).hexdigest()}"
+        for name, content in contents.items()
+    }
+
+
+@pytest.mark.parametrize("origin", ["declared", "command"])
+def test_a_cached_folder_shows_every_change_and_only_that_is_read(tmp_path, hashed, origin):
+    def inputs(cache="cache"):
+        time.sleep(0.03)
+        paths = Paths(Project(tmp_path, tmp_path), Checksums(tmp_path / cache), "")
+        return paths.examine(str(data), "data", origin).inputs
+
+    (data := tmp_path / "data").mkdir()
+    for number in range(30):
+        (data / str(number)).write_text(str(number))
+    assert inputs() == inputs() and len(hashed) == 30
+    changes = [
+        (lambda: (data / "0").write_text("1"), 1),
+        (lambda: (data / "1").rename(data / "renamed"), 1),
+        ((data / "2").unlink, 0),
+        ((data / "new").touch, 1),
+    ]
+    for index, (change, reads) in enumerate(changes):
+        before = inputs()
+        change()
+        hashed.clear()
+        after = inputs()
+        assert len(hashed) == reads
+        assert after["data:data/"] != before["data:data/"]
+        assert after == inputs(f"empty cache {index}")

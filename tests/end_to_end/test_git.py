@@ -160,3 +160,16 @@ def test_a_tracked_file_that_the_runs_write_is_no_edit(project):
     project.seedrun("exec", "--", "sh", "-c", "echo $SEED > model.rds; echo acc: 0.$SEED")
     report = project.json("report")
     assert "dirty-code" not in levels(report) and not report["provenance"][0]["dirty"]
+
+
+def test_another_program_gets_each_seeds_own_tree_and_long_inputs_are_kept_once(project):
+    for number in range(600):
+        project.write(f"data/{number}.txt", "")
+    project.commit()
+    for _ in range(2):
+        project.seedrun("exec", "--name", "a", "--", "sh", "-c", "echo $SEED >> README.md")
+    runs = project.runs("a@1")[:5]
+    assert [run["code"]["dirty"] for run in runs] == [False, True, True, True, True]
+    assert len({run["code"]["changes_checksum"] for run in runs}) == 5
+    kept = list(project.root.glob(".seedrun/runs/a/*/*inputs.json*"))
+    assert (len(kept), len({path.stat().st_ino for path in kept})) == (10, 1)

@@ -7,4 +7,6 @@ from seedrun.render.outline import outline
 
 
 def render(report: Report, view: View) -> str:
-    return terminal.render(outline(report, per_seed=view.per_seed), for_file=view.for_file)
+    text = terminal.render(outline(report, per_seed=view.per_seed), for_file=view.for_file)
+    # By this title, a report that is committed is known to be no input of a run.
+    return f"seedrun report\n\n{text}" if view.for_file else text
