@@ -14,6 +14,9 @@ Array = NDArray[np.float64]
 # The scores of each task's runs.
 Scores = Sequence[Sequence[float]]
 
+# The mean weight of a run. It is large so that weights can be whole numbers.
+UNIT = 2.0**30
+
 
 def draws(sizes: Sequence[int], resamples: int, chunk: int, seed: int) -> Iterator[Array]:
     """The runs themselves, then the resamples, `chunk` at a time."""
@@ -33,9 +36,9 @@ def draws(sizes: Sequence[int], resamples: int, chunk: int, seed: int) -> Iterat
 
 
 def running_sum(counts: Array) -> Array:
-    """Column i is the sum of the columns before i."""
+    """Of whole numbers, which numpy sums far faster. Column i has the columns before i."""
     sums = np.zeros((len(counts), counts.shape[1] + 1))
-    np.cumsum(counts, axis=1, out=sums[:, 1:])
+    sums[:, 1:] = counts.astype(np.int64).cumsum(axis=1)
     return sums
 
 
@@ -47,11 +50,13 @@ class Strata:
         self.values = np.concatenate(self.tasks)
         self.sizes = np.array([len(task) for task in tasks])
         self.starts = np.cumsum(self.sizes) - self.sizes
-        # Each task weighs the same, however many runs it has. The weights average 1.
-        self.weights = np.repeat(self.sizes.mean() / self.sizes, self.sizes)
+        # Each task weighs the same, however many runs it has.
+        self.weights = np.repeat(UNIT * self.sizes.mean() / self.sizes, self.sizes).round()
         self.order = np.argsort(self.values, kind="stable")
         self._shares = self.values / np.repeat(self.sizes, self.sizes)
-        self._shortfall: Array = self.weights * np.maximum(1 - self.values, 0) / len(self.values)
+        self._shortfall: Array = np.maximum(1 - self.values, 0) * (
+            self.weights / self.weights.sum()
+        )
 
     def task_means(self, counts: Array) -> Array:
         return np.add.reduceat(counts * self._shares, self.starts, axis=1)
@@ -62,7 +67,7 @@ class Strata:
     def share_above(self, thresholds: Array, counts: Array) -> Array:
         below = np.searchsorted(self.values[self.order], thresholds, side="right")
         reached = running_sum((counts * self.weights).take(self.order, axis=1))
-        return (1 - reached[:, below] / len(self.values)).clip(0, 1)
+        return 1 - reached[:, below] / reached[:, -1:]
 
 
 class InterquartileMean:
@@ -74,7 +79,7 @@ class InterquartileMean:
 
     def __init__(self, strata: Strata) -> None:
         total, weights, order = len(strata.values), strata.weights, strata.order
-        self.cuts = total // 4, total - total // 4
+        self.cuts = UNIT * (total // 4), UNIT * (total - total // 4)
         reached, reach = np.cumsum(weights[order]), 3 * math.sqrt(weights @ weights)
         spans = [reached.searchsorted([cut - reach, cut + reach]) for cut in self.cuts]
         self.windows = [order[first : last + 1] for first, last in spans]
