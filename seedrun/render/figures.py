@@ -9,11 +9,15 @@ from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
+from seedrun.errors import listed
 from seedrun.model.report import Report
 from seedrun.model.results import Finding
 from seedrun.render.charts import Chart, charts_of
+from seedrun.render.fonts import families_for
 from seedrun.render.notices import finding_notices
+from seedrun.render.progress import say
 from seedrun.render.text import plain
 
 # In inches. Two charts side by side fill the width of a page.
@@ -32,7 +36,12 @@ STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "seedrun",
 }
-_UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+# Undated, and signed so that a figure that is committed is known to be no input of a run.
+_METADATA: dict[str, dict[str, str | None]] = {
+    "pdf": {"CreationDate": None},
+    "svg": {"Date": None, "Creator": "seedrun"},
+    "png": {"Software": "seedrun"},
+}
 
 
 def report_file(report: Report, suffix: str) -> bytes:
@@ -47,26 +56,43 @@ def footnote(text: str, findings: Sequence[Finding]) -> list[str]:
 
 def draw(charts: Sequence[Chart], suffix: str, footer: Sequence[str] = ()) -> bytes:
     kind = suffix.lower().lstrip(".")
+    output = io.BytesIO()
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        figure = _laid_out(charts, footer)
+        # The text of an SVG is drawn by its viewer, which finds fonts by itself.
+        if kind != "svg":
+            _choose_fonts(figure)
+        figure.savefig(output, format=kind, dpi=200, metadata=_METADATA[kind])
+    return output.getvalue()
+
+
+def _laid_out(charts: Sequence[Chart], footer: Sequence[str]) -> Figure:
     columns = 3 if len(charts) == 3 else min(len(charts), 2)
     rows = [charts[start : start + columns] for start in range(0, len(charts), columns)]
     heights = [max(map(_height, row)) for row in rows]
     note = [line for text in footer for line in textwrap.wrap(plain(text), 72 * columns)]
-    size = WIDTH * columns, math.fsum(heights) + 0.11 * len(note)
-    output = io.BytesIO()
-    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
-        if kind == "svg":
-            # Its text is drawn by the viewer, which has more fonts.
-            warnings.filterwarnings("ignore", "Glyph")
-        figure = Figure(size, layout="constrained")
-        grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
-        for index, chart in enumerate(charts):
-            axes = figure.add_subplot(grid[divmod(index, columns)])
-            chart.draw(axes)
-            axes.set_title(textwrap.fill(chart.title, 42))
-        if note:
-            figure.supxlabel("\n".join(note), x=0.01, ha="left", fontsize=6, color="#555555")
-        figure.savefig(output, format=kind, dpi=200, metadata=_UNDATED[kind])
-    return output.getvalue()
+    figure = Figure((WIDTH * columns, math.fsum(heights) + 0.11 * len(note)), layout="constrained")
+    grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
+    for index, chart in enumerate(charts):
+        axes = figure.add_subplot(grid[divmod(index, columns)])
+        chart.draw(axes)
+        axes.set_title(textwrap.fill(chart.title, 42))
+    if note:
+        figure.supxlabel("\n".join(note), x=0.01, ha="left", fontsize=6, color="#555555")
+    return figure
+
+
+def _choose_fonts(figure: Figure) -> None:
+    texts = figure.findobj(Text)
+    families, lacking = families_for("".join(text.get_text() for text in texts))
+    for text in texts:
+        text.set_fontfamily(families)
+    if lacking:
+        say(
+            f"no font that matplotlib knows has {listed(lacking)}. Write an .svg, or install one"
+            f" such as Noto Sans CJK and delete {matplotlib.get_cachedir()}/fontlist*."
+        )
 
 
 def _height(chart: Chart) -> float:
