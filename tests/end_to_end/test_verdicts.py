@@ -168,3 +168,12 @@ def test_one_algorithm_looks_like_two(folder, shared):
     assert split["most_unlike_p"] < 0.01 and high["curve"]["low"][-1] > low["curve"]["high"][-1]
     assert high["curve"]["y"][-1] == approx(high["mean"])
     assert "TD3 against itself" in (folder.root / "luck.svg").read_text()
+
+
+def test_a_write_that_fails_leaves_the_earlier_report(folder):
+    folder.write("r.csv", "name,seed,acc\n" + "".join(f"a,{n},0.{n}1\n" for n in range(200)))
+    earlier = folder.write("out.json", "the earlier report")
+    failed = folder.run("sh", "-c", "ulimit -f 1; seedrun report r.csv -o out.json", code=2)
+    assert "too large" in failed.stderr
+    assert earlier.read_text() == "the earlier report"
+    assert {path.name for path in folder.root.iterdir()} == {"r.csv", "out.json"}

@@ -14,6 +14,7 @@ from seedrun.errors import SeedrunError
 from seedrun.render import formats
 from seedrun.render.text import plain
 from tests.made_results import AWKWARD, BASE, GAIN, NOISE, awkward_report, made, report_of
+from tests.simulated_looks import design_of
 
 TEXT_FORMATS = [form for form in formats.FORMATS if form != "html"]
 
@@ -135,3 +136,19 @@ def test_without_the_plot_extra_the_error_names_it(monkeypatch):
     monkeypatch.setattr(command_output, "find_spec", lambda name: None)
     with pytest.raises(SeedrunError, match="plot extra"):
         command_output.require_plot_extra()
+
+
+@pytest.mark.parametrize("form", ["table", "markdown", "latex"])
+@pytest.mark.parametrize("candidates", [1, 4])
+def test_the_interval_of_a_look_is_headed_by_its_own_level(form, candidates):
+    terms = design_of((5, 10), candidates).terms
+    results = [
+        made(name, acc=BASE if name == terms.baseline else GAIN, loss=NOISE) for name in terms.names
+    ]
+    for own in results:
+        own.plan = terms
+    report = report_of(*results)
+    level = f"{100 * (1 - report.comparisons[0].look.level):.4g}% CI"
+    lines = text(report, form).replace("\\%", "%").splitlines()
+    assert any(level in line for line in lines)
+    assert not any("difference" in line and "95% CI" in line for line in lines)
