@@ -1,7 +1,6 @@
 """The documents that are made from the code: python -m tests.generated"""
 
 import inspect
-from pathlib import Path
 
 import msgspec
 import typer
@@ -12,8 +11,8 @@ from seedrun.model.document import to_json
 from seedrun.model.manifest import Manifest
 from seedrun.model.report import Report
 from seedrun.plan.keys import PlanKeys
+from tests.manual import DOCS
 
-DOCS = Path(__file__).parents[1] / "docs"
 SCHEMAS = {"manifest": Manifest, "report": Report, "plan": PlanKeys, "bundle": Bundle}
 INTRODUCTION = """# Command reference
 

@@ -7,16 +7,9 @@ import shutil
 import pytest
 
 from tests import generated
-from tests.generated import DOCS
+from tests.manual import DOCS, PAGES, name_of, shown_commands
 
-PAGES = sorted([DOCS.parent / "README.md", *DOCS.rglob("*.md")])
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda p: str(p.relative_to(DOCS.parent)))
-
-
-def shown_commands(page):
-    blocks = re.findall(r"```(?:console|sh|bash)\n(.*?)```", page.read_text(), re.DOTALL)
-    lines = "\n".join(blocks).replace("\\\n", "").splitlines()
-    return [line.removeprefix("$ ") for line in lines if re.match(r"(\$ )?seedrun [a-z]", line)]
+each_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
 
 
 def anchors(page):

@@ -42,7 +42,7 @@ def command(
     \b
     Example:
       seedrun export train -o baseline.json
-      seedrun report baseline.json train --require not-worse --margin 0.005
+      seedrun report baseline.json train --metric test_acc --require not-worse --margin 0.005
     """
     if output is None and sys.stdout.isatty():
         raise SeedrunError("Name the bundle to write, as in -o baseline.json.")

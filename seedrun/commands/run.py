@@ -56,7 +56,7 @@ def command(
     \b
     Examples:
       seedrun run
-      seedrun run mixup --seeds 3 --resume
+      seedrun run mixup --resume
     """
     plan = read_plan(find_plan(plan_file, Project.here()))
     terms = plan.terms

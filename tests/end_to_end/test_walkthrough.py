@@ -2,11 +2,10 @@
 
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
-DOCS = Path(__file__).resolve().parents[2] / "docs"
+from tests.manual import DOCS
 
 
 @pytest.mark.needs("sklearn")
