@@ -7,14 +7,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seedrun.capture.git import GitError
+from seedrun.capture.git import PLAIN_DIFF, GitError
 from seedrun.model.manifest import Code
 
 if TYPE_CHECKING:
     import git
-
-_APPLY = "--whitespace=nowarn"
-_PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
 
 
 class MissingCommit(GitError):
@@ -59,7 +56,7 @@ def _apply(clone: "git.Git", patch: bytes, *options: str) -> None:
     with tempfile.TemporaryFile() as file:
         file.write(patch)
         file.seek(0)
-        clone.apply(_APPLY, *options, istream=file)
+        clone.apply("--whitespace=nowarn", *options, istream=file)
 
 
 def check_out(source: Path, destination: Path, commit: str, patch: bytes | None = None) -> None:
@@ -93,7 +90,7 @@ def code_diff(
             if a != b and a in held[0] and b in held[1]
         ]
         parts: list[bytes] = [
-            clone(c="core.quotePath=false").diff(*_PLAIN_DIFF, *words, stdout_as_string=False)
+            clone(c="core.quotePath=false").diff(*PLAIN_DIFF, *words, stdout_as_string=False)
             for words in calls
         ]
     return b"\n".join(filter(None, parts)).decode(errors="replace")

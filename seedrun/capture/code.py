@@ -1,7 +1,8 @@
 """The manifest's record of the checkout: commit, branch, remote and uncommitted work."""
 
 import time
-from dataclasses import dataclass, field
+
+import msgspec
 
 from seedrun.capture.checksums import digest_of_listing
 from seedrun.capture.git import FRESH_SECONDS, GitError, Repository, Tree
@@ -14,13 +15,12 @@ PATCH_NAME = "code.patch"
 MOST_NAMES = 100
 
 
-@dataclass
-class CodeState:
+class CodeState(msgspec.Struct):
     # None where git could not be asked.
     tree: Tree | None = None
-    record: Code = field(default_factory=Code)
+    record: Code = msgspec.field(default_factory=Code)
     patch: bytes = b""
-    missing: dict[str, str] = field(default_factory=dict)
+    missing: dict[str, str] = {}
 
 
 class CodeCapture:

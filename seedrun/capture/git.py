@@ -1,7 +1,6 @@
 """The state of the checkout, asked of the git program before every run.
 
-GitPython takes longer to import than five short runs take to record, so it is loaded only for
-patches and checkouts.
+GitPython takes as long to import as ten short runs take to record, so only `checkouts` loads it.
 """
 
 import contextlib
@@ -9,9 +8,11 @@ import os
 import re
 import subprocess
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
+
+import msgspec
 
 from seedrun.capture.checksums import signature_now
 from seedrun.capture.file_kinds import is_code
@@ -24,6 +25,8 @@ _STATUS = (
     *("status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--no-ahead-behind"),
     *("--untracked-files=normal", "--ignore-submodules=untracked"),
 )
+# Whatever the user has configured, the result must be a patch.
+PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
 # For so long, a status is taken to hold for a run that is about to start.
 FRESH_SECONDS = 0.02
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
@@ -33,20 +36,20 @@ class GitError(Exception):
     """Why git could not be asked, in words for the manifest."""
 
 
-@dataclass
-class Tree:
+class Tree(msgspec.Struct):
     commit: str | None = None
     branch: str | None = None
     # Tracked files that differ from the commit, and untracked source. None for a deleted one.
-    changed: dict[str, Signature | None] = field(default_factory=dict)
-    untracked: set[str] = field(default_factory=set)
+    changed: dict[str, Signature | None] = {}
+    untracked: set[str] = set()
     # Those that have moved or have edits.
-    submodules: list[str] = field(default_factory=list)
+    submodules: list[str] = []
 
 
 class Repository:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, variables: Mapping[str, str] | None = None) -> None:
         self.root = root
+        self._environment = variables and {**os.environ, **variables}
         self._status: tuple[float, subprocess.Popen[bytes]] | None = None
         self._large_folders: dict[str, list[str]] = {}
         self._blob_ids: dict[tuple[str, Signature], str] = {}
@@ -71,7 +74,9 @@ class Repository:
         command = ["git", "--no-optional-locks", "--literal-pathspecs", *arguments]
         pipe = subprocess.PIPE
         try:
-            return subprocess.Popen(command, cwd=self.root, stdin=pipe, stdout=pipe, stderr=pipe)
+            return subprocess.Popen(
+                command, cwd=self.root, env=self._environment, stdin=pipe, stdout=pipe, stderr=pipe
+            )
         except OSError:
             raise GitError("the git program is not installed") from None
 
@@ -98,30 +103,29 @@ class Repository:
                 (tree.submodules if fields[2].startswith("S") else names).append(fields[-1])
             elif entry.startswith("? "):
                 untracked.append(entry[2:])
-        found = self._expand(untracked)
-        tree.untracked = {name for name in found if is_code(name) or name in also_source}
+        tree.untracked = self._source_among(untracked, lambda n: is_code(n) or n in also_source)
         for name in sorted({*names, *tree.untracked}):
             tree.changed[name] = signature_now(f"{self.root}/{name}")
         return tree
 
-    def _expand(self, untracked: list[str]) -> list[str]:
-        """Untracked files, with those in untracked folders, but for installed environments."""
-        files = [name for name in untracked if not name.endswith("/")]
-        folders = {}
-        for name in set(untracked).difference(files):
-            if name in self._large_folders:
-                files += self._large_folders[name]
-            elif not self._is_environment(name):
-                folders[name] = list[str]()
+    def _source_among(self, untracked: list[str], is_source: Callable[[str], bool]) -> set[str]:
+        """With that in untracked folders, but for installed environments."""
+        names = [name for name in untracked if not name.endswith("/")]
+        folders = []
+        for folder in set(untracked).difference(names):
+            if folder in self._large_folders:
+                names += self._large_folders[folder]
+            elif not self._is_environment(folder):
+                folders.append(folder)
         if folders:
             listing = self.ask("ls-files", "-z", "--others", "--exclude-standard", "--", *folders)
             inside = [name for name in listing.split("\0") if "/site-packages/" not in name]
-            files += inside
+            names += inside
             for folder in folders if len(inside) > _SLOW_LISTING else ():
                 own = [name for name in inside if name.startswith(folder)]
                 if len(own) > _SLOW_LISTING:
-                    self._large_folders[folder] = [name for name in own if is_code(name)]
-        return files
+                    self._large_folders[folder] = list(filter(is_source, own))
+        return set(filter(is_source, names))
 
     def _is_environment(self, folder: str) -> bool:
         return folder.endswith("node_modules/") or any(

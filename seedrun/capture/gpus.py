@@ -3,8 +3,9 @@
 import ctypes
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
+
+import msgspec
 
 from seedrun.model.manifest import Gpu
 
@@ -13,9 +14,8 @@ QUERY_SECONDS = 5
 T = TypeVar("T")
 
 
-@dataclass
-class Gpus:
-    devices: list[Gpu] = field(default_factory=list)
+class Gpus(msgspec.Struct):
+    devices: list[Gpu] = []
     driver: str | None = None
     cuda: str | None = None
     # Why they are unknown. None also on a machine that simply has no driver.

@@ -5,7 +5,8 @@ import os
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+
+import msgspec
 
 from seedrun.capture.checksums import TooManyFiles, signature_now
 from seedrun.capture.file_kinds import is_code, is_written_by_hand
@@ -20,22 +21,20 @@ from seedrun.model.options import RunOptions
 from seedrun.project import Project, storable
 
 
-@dataclass
-class FileInputs:
-    inputs: dict[str, str] = field(default_factory=dict)
-    data: list[Data] = field(default_factory=list)
-    outputs: dict[str, WriteMode] = field(default_factory=dict)
-    missing: dict[str, str] = field(default_factory=dict)
+class FileInputs(msgspec.Struct):
+    inputs: dict[str, str] = {}
+    data: list[Data] = []
+    outputs: dict[str, WriteMode] = {}
+    missing: dict[str, str] = {}
 
 
-@dataclass
-class Before:
-    declared: dict[str, Examined] = field(default_factory=dict)
-    named: dict[str, Examined] = field(default_factory=dict)
+class Before(msgspec.Struct):
+    declared: dict[str, Examined] = {}
+    named: dict[str, Examined] = {}
     # Named in the command and not there yet, so likely outputs.
-    absent: list[str] = field(default_factory=list)
-    missing: dict[str, str] = field(default_factory=dict)
-    time_ns: int = field(default_factory=time.time_ns)
+    absent: list[str] = []
+    missing: dict[str, str] = {}
+    time_ns: int = msgspec.field(default_factory=time.time_ns)
 
 
 class FileTracker:

@@ -139,10 +139,9 @@ def _source_of(metadata_folder: str) -> str | None:
         if url.startswith("file://"):
             from urllib.parse import unquote
 
-            path = os.path.join(
-                unquote(url.removeprefix("file://")), origin.get("subdirectory", "")
-            )
-            return EDITABLE * bool(origin.get("dir_info", {}).get("editable")) + path.rstrip("/")
+            folder = unquote(url.removeprefix("file://"))
+            path = os.path.join(folder, origin.get("subdirectory", "")).rstrip("/")
+            return EDITABLE + path if origin.get("dir_info", {}).get("editable") else path
         return f"{url}#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else url
     return None
 

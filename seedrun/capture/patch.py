@@ -4,27 +4,28 @@ import os
 import re
 import tempfile
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
-from seedrun.capture.git import GitError, Tree
+import msgspec
+
+from seedrun.capture.git import PLAIN_DIFF, Repository, Tree
 from seedrun.capture.secrets import Secrets, is_secret_file
 from seedrun.errors import listed
 from seedrun.project import storable
 
 LARGEST_PATCH_BYTES = 10 << 20
 
-# Whatever the user has configured, the result must be a patch.
-_PLAIN_DIFF = (
-    *("--binary", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--unified=3"),
-    *("--src-prefix=a/", "--dst-prefix=b/", "--submodule=short", "--ignore-submodules=all"),
+_PATCH_OPTIONS = (
+    *(*PLAIN_DIFF, "--binary", "--no-renames", "--unified=3"),
+    *("--submodule=short", "--ignore-submodules=all"),
 )
+_WHOLE_INDEX = "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"
+_STAGE = "update-index", "--add", "--remove", "--replace", "-z", "--stdin"
 _TOO_LARGE = f"would take it past {LARGEST_PATCH_BYTES >> 20} MiB"
 _SECRET = "may hold a secret"
 
 
-@dataclass
-class Patch:
+class Patch(msgspec.Struct):
     content: bytes
     # What it leaves out and why, where it is not whole.
     gap: str | None
@@ -63,28 +64,13 @@ def make_patch(root: Path, tree: Tree, secrets: Secrets) -> Patch:
 
 def _diff(root: Path, tree: Tree, names: list[str]) -> bytes:
     """Stage the files in a scratch index and object folder, leaving the repository as it is."""
-    import git
-
-    program = git.Git(root)
-    try:
-        objects = root / program.rev_parse("--git-path", "objects")
-        with tempfile.TemporaryDirectory() as scratch:
-            index = Path(scratch, "index")
-            paths = Path(scratch, "paths")
-            paths.write_bytes(os.fsencode("\0".join(names)))
-            with program.custom_environment(
-                GIT_INDEX_FILE=str(index),
-                GIT_OBJECT_DIRECTORY=scratch,
-                GIT_ALTERNATE_OBJECT_DIRECTORIES=str(objects),
-            ):
-                whole_index = {"c": ["core.splitIndex=false", "core.sparseCheckout=false"]}
-                program(**whole_index).read_tree(tree.commit or "--empty")
-                with paths.open("rb") as given:
-                    arguments = "--add", "--remove", "--replace", "-z", "--stdin"
-                    program(**whole_index).update_index(*arguments, istream=given)
-                patch: bytes = program.diff(
-                    "--cached", *_PLAIN_DIFF, stdout_as_string=False, strip_newline_in_stdout=False
-                )
-                return patch
-    except git.GitError as error:
-        raise GitError(" ".join(str(error).split())) from None
+    objects = root / Repository(root).ask("rev-parse", "--git-path", "objects").removesuffix("\n")
+    with tempfile.TemporaryDirectory() as scratch:
+        # As a file, since the variable for this would split a path at a colon.
+        Path(scratch, "info").mkdir()
+        Path(scratch, "info", "alternates").write_bytes(os.fsencode(objects))
+        variables = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_OBJECT_DIRECTORY": scratch}
+        git = Repository(root, variables)
+        git.ask(*_WHOLE_INDEX, "read-tree", tree.commit or "--empty")
+        git.ask(*_WHOLE_INDEX, *_STAGE, given=os.fsencode("\0".join(names)))
+        return os.fsencode(git.ask("diff", "--cached", *_PATCH_OPTIONS))

@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -35,8 +34,7 @@ MOST_DATA_ENTRIES = 50
 Origin = Literal["declared", "command", "read"]
 
 
-@dataclass
-class Examined:
+class Examined(msgspec.Struct, dict=True):
     """Some files, as they were at one moment."""
 
     files: dict[str, Signature]
@@ -76,10 +74,12 @@ class Paths:
         files = self.scan(path, origin)
         if path in files:
             inputs, entry = self._describe(path, files, kind, origin)
-            return Examined(files, inputs, [entry] * next(iter(inputs)).startswith("data:"))
-        folder = self._folder(path, files, kind, origin)
-        whole = next(reversed(folder.inputs))
-        return Examined(files, folder.inputs, [folder.entry] * whole.startswith("data:"), whole)
+        else:
+            folder = self._folder(path, files, kind, origin)
+            inputs, entry = folder.inputs, folder.entry
+        key = next(reversed(inputs))
+        data = [entry] if key.startswith("data:") else []
+        return Examined(files, inputs, data, whole=None if path in files else key)
 
     def read(self, files: dict[str, Signature]) -> Examined:
         """Files that a run read, with the signature each had then."""

@@ -7,33 +7,12 @@ from collections.abc import Iterator, Sequence
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
 # Programs that only start the rest of their command line.
-_LAUNCHERS = frozenset(
-    [
-        "env",
-        "nice",
-        "ionice",
-        "time",
-        "timeout",
-        "stdbuf",
-        "taskset",
-        "numactl",
-        "nohup",
-        "xvfb-run",
-        "srun",
-        "mpirun",
-        "mpiexec",
-        "uv",
-        "poetry",
-        "pdm",
-        "hatch",
-        "pipenv",
-        "pixi",
-        "conda",
-        "mamba",
-        "micromamba",
-    ]
-)
-_SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
+_LAUNCHERS = {
+    *("env", "nice", "ionice", "time", "timeout", "stdbuf", "taskset", "numactl", "nohup"),
+    *("xvfb-run", "srun", "mpirun", "mpiexec"),
+    *("uv", "poetry", "pdm", "hatch", "pipenv", "pixi", "conda", "mamba", "micromamba"),
+}
+_SHELLS = {"sh", "bash", "zsh", "dash"}
 
 
 def is_python(program: str) -> bool:

@@ -1,6 +1,6 @@
 """Git's tracked files as inputs, for programs whose use of files cannot be observed."""
 
-from dataclasses import dataclass, field
+import msgspec
 
 from seedrun.capture.file_kinds import is_document, is_written_by_hand
 from seedrun.capture.git import Repository, Tree
@@ -10,13 +10,12 @@ from seedrun.project import storable
 from seedrun.store.runs import MARKER
 
 
-@dataclass
-class Tracked:
+class Tracked(msgspec.Struct):
     """Git's blob ids by input key, as the files are in the working tree."""
 
-    everything: dict[str, str] = field(default_factory=dict)
+    everything: dict[str, str] = {}
     # Source and settings, which are known to be inputs before a run has finished.
-    certain: dict[str, str] = field(default_factory=dict)
+    certain: dict[str, str] = {}
 
 
 class TrackedFiles:

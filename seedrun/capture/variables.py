@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 
+from seedrun.capture.file_kinds import SHELL_SUFFIXES
 from seedrun.capture.secrets import Secrets, is_secret
 from seedrun.model.inputs import ABSENT
 from seedrun.project import storable
@@ -41,7 +42,6 @@ _PER_JOB = re.compile(
     r"|OPENBLAS_CORETYPE|ATEN_CPU_CAPABILITY|JULIA_NUM_THREADS"
 )
 _EXPANSION = re.compile(rb"\$\{?([A-Za-z_]\w*)")
-_SHELL_SUFFIXES = (".sh", ".bash", ".zsh", ".sbatch", ".slurm")
 _SHELL_SHEBANG = re.compile(rb"#![^\n]*[/ ](ba|da|z)?sh\b")
 _LARGEST_SCRIPT_BYTES = 1 << 20
 
@@ -52,7 +52,7 @@ def expanded_by_shell(command: Iterable[str], files: Iterable[str]) -> set[str]:
     for path in files:
         with contextlib.suppress(OSError), open(path, "rb") as file:
             head = file.readline(200)
-            if path.endswith(_SHELL_SUFFIXES) or _SHELL_SHEBANG.match(head):
+            if path.endswith(SHELL_SUFFIXES) or _SHELL_SHEBANG.match(head):
                 texts.append(head + file.read(_LARGEST_SCRIPT_BYTES))
     return {name.decode() for text in texts for name in _EXPANSION.findall(text)}
 

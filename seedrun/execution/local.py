@@ -5,19 +5,21 @@ import os
 import signal
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+
+import msgspec
 
 from seedrun.errors import Exit, listed
 from seedrun.execution import stdin
 from seedrun.execution.experiment import Experiment, Job
 from seedrun.execution.process import GRACE_SECONDS, Guard
+from seedrun.execution.run import Attempt
 from seedrun.execution.warm import cold_remark
 from seedrun.execution.watch import Watch
 from seedrun.render.progress import Progress
 
 
-@dataclass
-class Ending:
+class Ending(msgspec.Struct):
     """How a sweep ended."""
 
     failed: int = 0
@@ -40,31 +42,37 @@ class Ending:
         return self.stopped_with or (Exit.FAILED if self.failed else Exit.DONE)
 
 
-@dataclass
 class LocalSweep:
-    watches: Mapping[Experiment, Watch]
-    slots: list[dict[str, str]]
-    progress: Progress
-    fail_fast: bool = False
-    _ending: Ending = field(default_factory=Ending)
-    _lock: threading.RLock = field(default_factory=threading.RLock)
-    _guards: list[Guard] = field(default_factory=list)
-    # One entry for each run that is on record and not yet completed.
-    _active: list[Job] = field(default_factory=list)
-    _remarks: set[str] = field(default_factory=set)
-    _unread: int = field(default_factory=stdin.unread_bytes)
-    _signal: int = 0
-    _error: BaseException | None = None
+    def __init__(
+        self,
+        watches: Mapping[Experiment, Watch],
+        slots: list[dict[str, str]],
+        progress: Progress,
+        fail_fast: bool = False,
+    ) -> None:
+        self._watches = watches
+        self._slots = slots
+        self._progress = progress
+        self._fail_fast = fail_fast
+        self._ending = Ending()
+        self._lock = threading.RLock()
+        self._guards: list[Guard] = []
+        # One entry for each run that is on record and not yet completed.
+        self._active: list[Job] = []
+        self._remarks: set[str] = set()
+        self._unread = stdin.unread_bytes()
+        self._signal = 0
+        self._error: BaseException | None = None
 
     def run(self, jobs: Iterable[Job]) -> Ending:
         waiting = iter(jobs)
-        self._guards = [Guard() for _ in self.slots]
+        self._guards = [Guard() for _ in self._slots]
         # Daemons, so that Ctrl-C need not wait for a large data set to be hashed.
         workers = [
             threading.Thread(target=self._work, args=(waiting, guard, slot), daemon=True)
-            for guard, slot in zip(self._guards, self.slots, strict=True)
+            for guard, slot in zip(self._guards, self._slots, strict=True)
         ]
-        with self._handling_signals(), self.progress:
+        with self._handling_signals(), self._progress:
             for worker in workers:
                 worker.start()
             for worker in workers:
@@ -89,40 +97,40 @@ class LocalSweep:
             if self._ending.stopped_with or not (job := next(waiting, None)):
                 return False
             job = replace(job, variables=slot | job.variables)
-            watch = self.watches[job.experiment]
+            watch = self._watches[job.experiment]
             survey = watch.runner.survey(job)
             if changed := watch.changed_inputs(survey):
                 self._ending.stop(Exit.REFUSED, changed_message(changed, job))
             if stdin.unread_bytes() < self._unread:
-                self._ending.stop(
-                    Exit.REFUSED,
-                    f"An earlier run used up standard input, so seed {job.seed} was not started;"
-                    f" {stdin.REMEDY}, or add < /dev/null if the script needs none.",
-                )
+                self._ending.stop(Exit.REFUSED, _used_up_message(job))
             self._active.append(job)
         try:
             if self._ending.stopped_with:
                 return False
-            attempt = watch.runner.begin(job, survey, has_stdin=len(self.slots) == 1)
+            attempt = watch.runner.begin(job, survey, has_stdin=len(self._slots) == 1)
             watch.note_start(attempt.run)
-            echoes = self.progress.started(attempt.run)
-            is_last = self.progress.begun == self.progress.total
+            echoes = self._progress.started(attempt.run)
+            is_last = self._progress.begun == self._progress.total
             run = watch.runner.perform(attempt, guard, echoes, is_last=is_last)
-            self.progress.ended(run)
+            self._progress.ended(run)
         finally:
             self._active.remove(job)
         with self._lock:
-            self._ending.failed += run.status != "finished"
-            if (remark := cold_remark(run)) and remark not in self._remarks:
-                self._remarks.add(remark)
-                self.progress.say(remark)
-            if attempt.refusal:
-                self._ending.stop(Exit.USAGE, attempt.refusal)
-            elif watch.is_refused_after(run):
-                self._ending.stop(Exit.REFUSED)
-            elif self.fail_fast and run.status != "finished":
-                self._ending.stop(Exit.FAILED)
+            self._judge(attempt, watch)
         return True
+
+    def _judge(self, attempt: Attempt, watch: Watch) -> None:
+        run = attempt.run
+        self._ending.failed += run.status != "finished"
+        if (remark := cold_remark(run)) and remark not in self._remarks:
+            self._remarks.add(remark)
+            self._progress.say(remark)
+        if attempt.refusal:
+            self._ending.stop(Exit.USAGE, attempt.refusal)
+        elif watch.is_refused_after(run):
+            self._ending.stop(Exit.REFUSED)
+        elif self._fail_fast and run.status != "finished":
+            self._ending.stop(Exit.FAILED)
 
     @contextlib.contextmanager
     def _handling_signals(self) -> Iterator[None]:
@@ -148,7 +156,7 @@ class LocalSweep:
         for guard in self._guards:
             guard.stop(signal.SIGKILL if is_impatient else number)
         if not is_impatient:
-            self.progress.say(
+            self._progress.say(
                 f"stopping; runs get {GRACE_SECONDS} s to end. Ctrl-C kills them now."
             )
 
@@ -159,6 +167,13 @@ class LocalSweep:
         os.kill(os.getpid(), signal.SIGSTOP)
         for guard in self._guards:
             guard.send_signal(signal.SIGCONT)
+
+
+def _used_up_message(job: Job) -> str:
+    return (
+        f"An earlier run used up standard input, so seed {job.seed} was not started;"
+        f" {stdin.REMEDY}, or add < /dev/null if the script needs none."
+    )
 
 
 def changed_message(changed: list[str], job: Job) -> str:

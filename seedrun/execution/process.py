@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import psutil
 
 import seedrun
@@ -41,8 +42,7 @@ class Launch:
     order: tuple[str, dict[str, Any]] | None = None
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(msgspec.Struct, frozen=True):
     # Negative where a signal ended it. None where it never started, or was lost from sight.
     exit_code: int | None
     seconds: float

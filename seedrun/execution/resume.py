@@ -1,7 +1,8 @@
 """`--resume`: which revision to go on with, and which of its seeds are left."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import msgspec
 
 from seedrun.analysis.checks import models, pooling
 from seedrun.analysis.revisions import inputs_of
@@ -12,8 +13,7 @@ from seedrun.model.results import Revision
 from seedrun.seeds import name_seeds
 
 
-@dataclass
-class Resumption:
+class Resumption(msgspec.Struct):
     seeds: list[int]
     revision: Revision | None = None
     # True where the revision is joined although its inputs changed.

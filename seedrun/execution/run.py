@@ -3,8 +3,7 @@
 import contextlib
 import os
 import signal
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
@@ -20,6 +19,7 @@ from seedrun.execution.relay import Relay
 from seedrun.execution.survey import Survey, Surveyor
 from seedrun.metrics.collect import collect
 from seedrun.metrics.files import Snapshot, snapshot
+from seedrun.metrics.logs import plain
 from seedrun.model.inputs import changes
 from seedrun.model.manifest import Environment, Manifest, SlurmTask, Status
 from seedrun.model.observations import Observations
@@ -32,8 +32,7 @@ from seedrun.store.liveness import this_process
 T = TypeVar("T")
 
 
-@dataclass
-class Attempt:
+class Attempt(msgspec.Struct):
     """A run that is on record and about to start."""
 
     job: Job
@@ -115,7 +114,7 @@ class Runner:
                 masker = self.experiment.secrets.stream_masker()
                 relays.append(Relay(log, masker, echo.write, echo.terminal))
                 stack.callback(relays[-1].close)
-            outcome = guard.run(attempt.launch, relays, _toucher(files))
+            outcome = guard.run(attempt.launch, relays, files.beat)
         if not is_last:
             with self._lock:
                 self._surveyor.look_ahead()
@@ -167,9 +166,8 @@ class Runner:
         )
 
     def _note_seeding(self, run: Manifest, job: Job, environment: dict[str, str]) -> None:
-        in_argv = inject.is_seed_in_argv(self.experiment)
-        ways = ["env", *["argv"] * in_argv, *run.seeding.via]
-        run.seeding.via = list(dict.fromkeys(ways))
+        ways = ["env", "argv"] if inject.is_seed_in_argv(self.experiment) else ["env"]
+        run.seeding.via = list(dict.fromkeys(ways + run.seeding.via))
         run.seeding.hash_seed = int(environment["PYTHONHASHSEED"])
         run.seeding.streams = inject.streams_of(job)
 
@@ -225,17 +223,7 @@ class Runner:
         return msgspec.convert(mask(msgspec.to_builtins(value)), type(value))
 
 
-def _toucher(files: RunFiles) -> Callable[[], None]:
-    def touch() -> None:
-        with contextlib.suppress(OSError):
-            os.utime(files.heartbeat)
-
-    return touch
-
-
 def _last_line(log: Path) -> str:
-    from seedrun.metrics.logs import plain
-
     with open(log, "rb") as file:
         file.seek(max(0, os.path.getsize(log) - 4096))
         lines = plain(file.read()).decode(errors="replace").strip().splitlines()

@@ -4,8 +4,9 @@ import contextlib
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+
+import msgspec
 
 from seedrun.capture.checksums import scan, signature_now
 from seedrun.errors import SeedrunError, listed
@@ -21,16 +22,15 @@ from seedrun.project import Project
 MOST_COPIED_BYTES = 2 << 30
 
 
-@dataclass
-class Outputs:
+class Outputs(msgspec.Struct):
     """Absolute paths that the runs are known to write."""
 
     # Taken out of the way, so that the runs find things as they first did.
-    moved: set[str] = field(default_factory=set)
+    moved: set[str] = set()
     # Those that the runs also read, or may not write at all.
-    copied: set[str] = field(default_factory=set)
+    copied: set[str] = set()
     # Those that exist and cannot be saved.
-    exposed: set[str] = field(default_factory=set)
+    exposed: set[str] = set()
 
 
 def outputs_of(
@@ -47,7 +47,7 @@ def outputs_of(
                 if not any(other != name and other.startswith(name) for other in run.outputs):
                     outputs.copied.update(scan(path, skip=str(store)))
             elif path in needed or name in run.seeding.updated:
-                outputs.copied.update([path] * os.path.isfile(path))
+                outputs.copied.update(filter(os.path.isfile, [path]))
             else:
                 outputs.moved.add(path)
         # A script may insist on making its own folder.

@@ -38,7 +38,7 @@ def _count(jobs: str | None, devices: int, cores: int) -> int:
         return devices or 1
     if jobs == "auto":
         return devices or min(cores, MOST_JOBS)
-    if not jobs.isdecimal() or not 1 <= int(jobs[:9]) <= MOST_JOBS:
+    if jobs not in map(str, range(1, MOST_JOBS + 1)):
         raise SeedrunError(f"-j takes auto or a number from 1 to {MOST_JOBS}, not {jobs!r}.")
     return int(jobs)
 
@@ -55,9 +55,8 @@ def _devices(text: str, gpus: Gpus, environment: Mapping[str, str]) -> list[str]
     if not asked or not all(is_id) or len(set(asked)) < len(asked) or len(asked) > MOST_JOBS:
         raise SeedrunError(f"--gpus takes all, or each id once as in 0,1, not {text!r}.")
     if outer is None:
-        if absent := [
-            each for each in asked if allowed and each.isdecimal() and each not in allowed
-        ]:
+        absent = [each for each in asked if each.isdecimal() and each not in allowed]
+        if absent and allowed:
             raise SeedrunError(f"There is no GPU {absent[0]}; this machine has {listed(allowed)}.")
         return asked
     # As in CUDA itself, 0 is the first of those that the variable leaves visible.

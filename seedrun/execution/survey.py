@@ -3,11 +3,11 @@
 import contextlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from seedrun.capture import variables
@@ -29,8 +29,7 @@ from seedrun.store.disk import digest
 MOST_CONFIG_COPIES = 20
 
 
-@dataclass
-class Survey:
+class Survey(msgspec.Struct):
     """How things stand just before a run."""
 
     code: CodeState
@@ -40,8 +39,7 @@ class Survey:
     interpreter: Interpreter | None
 
 
-@dataclass
-class _Summary:
+class _Summary(msgspec.Struct):
     """What a manifest says of its inputs, which takes a pass over them all."""
 
     inputs: dict[str, str]

@@ -9,8 +9,8 @@ from seedrun.execution.survey import Survey
 from seedrun.model.inputs import differing
 from seedrun.model.manifest import Manifest
 
-# What the checks have not found after this many runs waits for the end of the sweep.
-CHECKED_RUNS = 32
+# The numbers of runs after which the checks are made. What they miss waits for the sweep's end.
+CHECKED_AFTER = (1, 2, 3, 4, 8, 16, 32)
 
 
 class Watch:
@@ -38,10 +38,10 @@ class Watch:
             return False
         is_mixed = self._has_finished and any(differing(self._inputs, run.inputs))
         self._inputs, self._has_finished = run.inputs, True
-        if is_mixed or len(self._first_runs) == CHECKED_RUNS or run.purpose != "final":
+        if is_mixed or len(self._first_runs) == CHECKED_AFTER[-1] or run.purpose != "final":
             return is_mixed
         self._first_runs.append(run)
-        if len(self._first_runs).bit_count() > 1 and len(self._first_runs) > 4:
+        if len(self._first_runs) not in CHECKED_AFTER:
             return False
         runs = sorted(self.history + self._first_runs, key=lambda each: each.id)
         revision = next(r for r in derive_revisions(runs) if any(each is run for each in r.runs))

@@ -1,7 +1,8 @@
 """What the hook inside a run's Python processes saw. Paths are absolute."""
 
-from dataclasses import dataclass, field
 from typing import Any
+
+import msgspec
 
 from seedrun.model.manifest import ModelUse, Seeding, WriteMode
 
@@ -9,37 +10,35 @@ from seedrun.model.manifest import ModelUse, Seeding, WriteMode
 Signature = tuple[int, int, int, int]
 
 
-@dataclass(frozen=True)
-class Interpreter:
+class Interpreter(msgspec.Struct, frozen=True):
     executable: str
     version: str
     # `sys.path`, where its packages are found.
     paths: tuple[str, ...]
 
 
-@dataclass
-class Observations:
+class Observations(msgspec.Struct):
     # The interpreter of the script itself, not of a launcher. None where no hook ran.
     interpreter: Interpreter | None = None
     # The script and every module from outside the installed packages: `sha256:…` when loaded.
-    modules: dict[str, str] = field(default_factory=dict)
+    modules: dict[str, str] = {}
     # Top-level names imported from installed packages.
-    imported: set[str] = field(default_factory=set)
+    imported: set[str] = set()
     # Each import of those that the script's own process made, in order, without nested ones.
-    import_seconds: dict[str, float] = field(default_factory=dict)
+    import_seconds: dict[str, float] = {}
     # In a warm run: the variables that were given another value than the fork server's.
-    variables_set: set[str] = field(default_factory=set)
+    variables_set: set[str] = set()
     # Data and config files, as they were when first read. None that the run had written before.
-    reads: dict[str, Signature] = field(default_factory=dict)
-    writes: dict[str, WriteMode] = field(default_factory=dict)
+    reads: dict[str, Signature] = {}
+    writes: dict[str, WriteMode] = {}
     # For a folder and a glob, `*` if there was none, all its entries. Folders end in a slash.
-    listings: dict[tuple[str, str], set[str]] = field(default_factory=dict)
+    listings: dict[tuple[str, str], set[str]] = {}
     # Names that the project's own code looked up in the environment, set or not.
-    variables: set[str] = field(default_factory=set)
-    seeding: Seeding = field(default_factory=Seeding)
-    models: list[ModelUse] = field(default_factory=list)
-    notes: dict[str, Any] = field(default_factory=dict)
+    variables: set[str] = set()
+    seeding: Seeding = msgspec.field(default_factory=Seeding)
+    models: list[ModelUse] = []
+    notes: dict[str, Any] = {}
     # Why the hook stopped the script at its parser, with the remedy. The sweep is then exit 2.
     refusal: str | None = None
     # Parts of the hook that failed, and why.
-    faults: dict[str, str] = field(default_factory=dict)
+    faults: dict[str, str] = {}

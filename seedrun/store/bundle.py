@@ -23,7 +23,8 @@ from seedrun.seeds import parse_seeds
 from seedrun.store.disk import digest
 from seedrun.store.ledger import append_entry, read_ledger
 from seedrun.store.places import local_places, make_local, make_portable, without_machine
-from seedrun.store.runs import INPUTS, Store
+from seedrun.store.run_files import INPUTS
+from seedrun.store.runs import Store
 
 LARGEST_BYTES = 512 << 20
 

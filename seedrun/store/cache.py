@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,8 +13,7 @@ from seedrun.store.disk import write_atomically
 T = TypeVar("T")
 
 
-@dataclass
-class Cache:
+class Cache(msgspec.Struct):
     folder: Path
 
     def load(self, subject: str, kind: type[T]) -> T | None:

@@ -1,16 +1,19 @@
 """The layout of one run's directory."""
 
-from dataclasses import dataclass
+import contextlib
+import os
 from pathlib import Path
+
+import msgspec
 
 from seedrun.child._seedrun.run import CALLS
 from seedrun.model.manifest import Manifest
 
 MANIFEST = "manifest.json"
+INPUTS = "inputs.json"
 
 
-@dataclass(frozen=True)
-class RunFiles:
+class RunFiles(msgspec.Struct, frozen=True):
     """What a run's directory holds beside its manifest."""
 
     directory: Path
@@ -57,3 +60,7 @@ class RunFiles:
     def heartbeat(self) -> Path:
         """Touched while the run lasts. It is also the reserve of disk space."""
         return self.directory / "heartbeat"
+
+    def beat(self) -> None:
+        with contextlib.suppress(OSError):
+            os.utime(self.heartbeat)

@@ -17,7 +17,14 @@ from seedrun.model.results import Finding
 from seedrun.project import Project
 from seedrun.store.disk import digest, entries, link_if_equal, write_atomically
 from seedrun.store.liveness import is_abandoned
-from seedrun.store.run_files import MANIFEST, RunFiles
+from seedrun.store.manifests import (
+    Versioned,
+    read_inputs,
+    read_manifest,
+    refuse_newer,
+    share_equal_parts,
+)
+from seedrun.store.run_files import INPUTS, MANIFEST, RunFiles
 from seedrun.store.slurm.status import Queue, settle
 
 MOST_INLINE_INPUTS = 500
@@ -25,12 +32,6 @@ MOST_INLINE_INPUTS = 500
 RESERVE_BYTES = 256 * 1024
 
 MARKER = "store.json"
-INPUTS = "inputs.json"
-_decode_manifest = msgspec.json.Decoder(Manifest).decode
-
-
-class _Versioned(msgspec.Struct):
-    format: int
 
 
 class Store:
@@ -49,17 +50,17 @@ class Store:
     @classmethod
     def locate(cls, path: Path | None) -> "Store":
         """The store at `path`, else the project's. It need not exist yet."""
-        root = Path(os.path.abspath(path.expanduser())) if path else cls.usual_root()
+        root = _absolute(path) if path else cls.usual_root()
         if root.exists() and not root.is_dir():
             raise SeedrunError(f"The store {root} is a file; give --store a directory.")
         with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
-            _refuse_newer((root / MARKER).read_bytes(), f"The store {root}")
+            refuse_newer((root / MARKER).read_bytes(), f"The store {root}")
         return cls(root)
 
     @staticmethod
     def usual_root() -> Path:
         chosen = os.environ.get("SEEDRUN_STORE")
-        return Path(os.path.abspath(chosen)) if chosen else Project.here().root / ".seedrun"
+        return _absolute(chosen) if chosen else Project.here().root / ".seedrun"
 
     @property
     def cache(self) -> Path:
@@ -79,7 +80,7 @@ class Store:
             if is_new:
                 write_atomically(self.root / ".gitignore", b"*\n")
             if not (self.root / MARKER).exists():
-                write_atomically(self.root / MARKER, msgspec.json.encode(_Versioned(FORMAT)))
+                write_atomically(self.root / MARKER, msgspec.json.encode(Versioned(FORMAT)))
         except OSError as error:
             raise self._unwritable(error) from None
 
@@ -197,20 +198,20 @@ class Store:
                 self.damaged.append(Finding("damaged-run", "warning", folder.name, message))
                 continue
             if previous:
-                _share_equal_parts(run, previous)
+                share_equal_parts(run, previous)
             yield (previous := run)
 
     def _read(self, directory: str) -> Manifest:
-        run = _read_manifest(directory)
+        run = read_manifest(directory)
         is_owned = run.status in UNFINISHED and not run.slurm
         if is_owned and is_abandoned(run, RunFiles.of(run).heartbeat):
             # Its owner may have completed it and exited since it was read.
-            run = _read_manifest(directory)
+            run = read_manifest(directory)
             if run.status in UNFINISHED:
                 run.status, run.failure = "lost", "seedrun was killed, or its machine went down"
         if checksum := run.inputs_checksum:
             if checksum not in self._long_inputs:
-                self._long_inputs[checksum] = _read_inputs(directory)
+                self._long_inputs[checksum] = read_inputs(directory)
                 self._attached[checksum] = Path(directory, INPUTS)
             run.inputs = self._long_inputs[checksum]
         return run
@@ -228,43 +229,5 @@ class Store:
         )
 
 
-def _read_manifest(directory: str) -> Manifest:
-    with open(f"{directory}/{MANIFEST}", "rb", buffering=0) as file:
-        content = file.read()
-    try:
-        run = _decode_manifest(content)
-    except msgspec.ValidationError:
-        _refuse_newer(content, f"The run {directory}")
-        raise
-    if run.format > FORMAT:
-        _refuse_newer(content, f"The run {directory}")
-    # Stores get moved and merged.
-    run.directory = directory
-    return run
-
-
-def _share_equal_parts(run: Manifest, previous: Manifest) -> None:
-    """Thousands of equal package lists would otherwise fill the memory."""
-    if run.environment.packages == previous.environment.packages:
-        run.environment.packages = previous.environment.packages
-    if run.environment.package_paths == previous.environment.package_paths:
-        run.environment.package_paths = previous.environment.package_paths
-    for name in ("inputs", "code", "data", "options", "sweep", "template"):
-        if getattr(run, name) == getattr(previous, name):
-            setattr(run, name, getattr(previous, name))
-
-
-def _read_inputs(directory: str) -> dict[str, str]:
-    try:
-        return msgspec.json.decode(Path(directory, INPUTS).read_bytes(), type=dict[str, str])
-    except FileNotFoundError:
-        raise ValueError(f"its {INPUTS} is missing") from None
-
-
-def _refuse_newer(content: bytes, what: str) -> None:
-    found = msgspec.json.decode(content, type=_Versioned).format
-    if found > FORMAT:
-        raise SeedrunError(
-            f"{what} has format {found}, which is newer than this seedrun's {FORMAT};"
-            " upgrade seedrun."
-        )
+def _absolute(path: str | Path) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))

@@ -173,3 +173,20 @@ def test_another_program_gets_each_seeds_own_tree_and_long_inputs_are_kept_once(
     assert len({run["code"]["changes_checksum"] for run in runs}) == 5
     kept = list(project.root.glob(".seedrun/runs/a/*/*inputs.json*"))
     assert (len(kept), len({path.stat().st_ino for path in kept})) == (10, 1)
+
+
+def test_a_checkout_whose_path_has_a_colon_and_a_quote(project, tmp_path):
+    project.git("clone", "-q", ".", place := tmp_path / 'at 12:30 "noon"')
+    clone = Project(place)
+    clone.write("train.py", script("edited = True"))
+    assert record(clone)["code"]["patch"]
+
+
+def test_a_named_setting_in_a_large_untracked_folder_stays_in_the_patch(project):
+    for number in range(2001):
+        project.write(f"new/{number}.txt", "")
+    project.write("new/a.yaml", "a: 1")
+    project.seedrun(
+        "exec", "--name", "a", "--seeds", "0-1", "--", "python", "train.py", "new/a.yaml"
+    )
+    assert [run["code"]["changed"] for run in project.runs("a")] == [["new/a.yaml"]] * 2
