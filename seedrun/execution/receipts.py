@@ -14,7 +14,7 @@ from seedrun.capture.checksums import signature_now
 from seedrun.child._seedrun.run import CALLS
 from seedrun.execution.model_uses import ModelUses
 from seedrun.model.manifest import Pin, Source, SourceKind, WriteMode
-from seedrun.model.observations import Interpreter, Observations
+from seedrun.model.observations import Interpreter, Observations, Signature
 from seedrun.project import storable
 
 # Libraries that draw from generators of their own, in native code.
@@ -212,7 +212,7 @@ class _Reader:
         }
         for path in list(self.seen.writes):
             # numpy.memmap, for one, opens a file for writing unless told otherwise.
-            if path in self.seen.reads and signature_now(path) == self.seen.reads[path]:
+            if path in self.seen.reads and _is_as_read(path, self.seen.reads[path]):
                 del self.seen.writes[path]
                 continue
             if (
@@ -230,6 +230,12 @@ class _Reader:
         above = parents | {str(folder) for path in parents for folder in Path(path).parents}
         made = sorted(path for path in self.folders & above if path.startswith(prefix))
         self.seen.seeding.made_folders = [storable(path.removeprefix(prefix)) for path in made]
+
+
+def _is_as_read(path: str, then: Signature) -> bool:
+    # While another process has it open, SQLite keeps what was written in a file beside it.
+    journal = signature_now(f"{path}-wal")
+    return signature_now(path) == then and not (journal and journal[0])
 
 
 def _condense(sources: list[Source]) -> None:

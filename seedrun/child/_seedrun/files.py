@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 MOST_RECEIPT_BYTES = 40 << 20
 
 _seen: set[tuple[str, str]] = set()
+_counted: set[str] = set()
 is_full = False
 
 
@@ -33,8 +34,8 @@ def install() -> None:
     watch(os, "listdir", after=_listed)
     watch(os, "scandir", after=_listed)
     watch(os, "mkdir", after=_made_folder)
-    watch(os, "rename", after=_renamed)
-    watch(os, "replace", after=_renamed)
+    watch(os, "rename", after=renamed)
+    watch(os, "replace", after=renamed)
 
 
 def note(file: Any, mode: str) -> None:
@@ -54,8 +55,10 @@ def note(file: Any, mode: str) -> None:
             imports.record_code(path)
         return
     _seen.add((path, mode))
-    if noise.is_noise(path, direct):
+    # Once a file counts, a library's write to it does too.
+    if path not in _counted and noise.is_noise(path, direct):
         return
+    _counted.add(path)
     if "r" in mode:
         _note_read(path)
     if mode.strip("rbtU"):
@@ -122,7 +125,7 @@ def _made_folder(call: Call) -> None:
         write("folder", os.path.abspath(os.fsdecode(call.get(0, "path"))))
 
 
-def _renamed(call: Call) -> None:
+def renamed(call: Call) -> None:
     if is_full or "src_dir_fd" in call.kwargs or "dst_dir_fd" in call.kwargs:
         return
     source, target = (

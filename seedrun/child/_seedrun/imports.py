@@ -7,6 +7,7 @@ import sys
 import time
 
 from . import places, run
+from .openers import OPENERS
 from .patching import Call, attempt, watch
 from .streams import sha256
 
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
 
 # A module of the script's, and the `FILE:FUNCTION` of this package that is then called with it.
 PATCHES = {
+    **{row[0]: "libraries.native_files:patch" for row in OPENERS},
+    "sentencepiece": "libraries.native_files:patch_sentencepiece",
+    "sqlite3.dbapi2": "libraries.databases:patch_sqlite",
+    "duckdb": "libraries.databases:patch_duckdb",
+    "lmdb": "libraries.databases:patch_lmdb",
     "random": "libraries.random_:patch",
     "numpy.random": "libraries.numpy_:patch",
     "torch": "libraries.torch_:patch",
@@ -32,17 +38,6 @@ PATCHES = {
     "multiprocessing.pool": "libraries.workers:patch_pool",
     "concurrent.futures.process": "libraries.workers:patch_executor",
     "joblib._parallel_backends": "libraries.workers:patch_joblib",
-    "pyarrow": "libraries.native_files:patch_arrow",
-    "pyarrow.parquet.core": "libraries.native_files:patch_parquet",
-    "pyarrow.ipc": "libraries.native_files:patch_ipc",
-    "pyarrow.dataset": "libraries.native_files:patch_dataset",
-    "pyarrow.feather": "libraries.native_files:patch_feather",
-    "pyarrow._csv": "libraries.native_files:patch_readers",
-    "pyarrow._json": "libraries.native_files:patch_readers",
-    "h5py._hl.files": "libraries.native_files:patch_h5py",
-    "safetensors._safetensors_rust": "libraries.native_files:patch_safetensors",
-    "datasets.data_files": "libraries.native_files:patch_datasets",
-    "polars": "libraries.native_files:patch_polars",
     "openai._base_client": "libraries.hosted:patch",
     "anthropic._base_client": "libraries.hosted:patch",
     "huggingface_hub.file_download": "libraries.hub:patch",

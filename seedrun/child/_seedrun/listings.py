@@ -77,7 +77,7 @@ def _globbing(pattern: str, matches: Iterator[Any]) -> Iterator[Any]:
 def _patterns_for(folder: str) -> list[str]:
     """What the caller looks for among the folder's entries. A final slash asks for folders."""
     frames = (frame for frame in places.stack() if frame.f_code is _globbing.__code__)
-    parts = next((frame.f_locals["pattern"].split(os.sep) for frame in frames), [])
+    parts: list[str] = next((frame.f_locals["pattern"].split(os.sep) for frame in frames), [])
     depth = len(folder.rstrip(os.sep).split(os.sep))
     if "**" in parts[: depth + 1]:
         return ["*/", parts[-1].replace("**", "*")]

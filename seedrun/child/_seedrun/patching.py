@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
     Watcher = Callable[["Call"], object]
 
+# Of CPython's `PyTypeObject`: two bits of `tp_flags`, and the words from there to `tp_vectorcall`.
+_IMMUTABLE_TYPE, _HEAP_TYPE, _FLAGS_TO_VECTORCALL = 1 << 8, 1 << 9, 29
+
 
 class Call:
     """A call's arguments, which a `before` watcher may change, and later its result."""
@@ -87,9 +90,7 @@ def watched(original: Any, before: Watcher | None = None, after: Watcher | None 
             attempt(after, call)
         return call.result
 
-    if isinstance(original, type):
-        return _stand_in(original, wrapper)
-    if isinstance(original, type(len)):
+    if isinstance(original, type(len)) and not hasattr(original, "__get__"):
         return Builtin(original, wrapper)
     # Pickle finds a function by its module and name.
     for name in ("__module__", "__name__", "__qualname__", "__doc__"):
@@ -99,43 +100,51 @@ def watched(original: Any, before: Watcher | None = None, after: Watcher | None 
     return wrapper
 
 
-def _stand_in(original: type, construct: Any) -> type:
-    """A class that makes, and stands for, instances of a native class that cannot be patched."""
-
-    class StandIn(type):
-        __call__ = staticmethod(construct)
-
-        def __instancecheck__(cls, instance: object) -> bool:
-            return isinstance(instance, original)
-
-        def __getattr__(cls, name: str) -> Any:
-            return getattr(original, name)
-
-    return StandIn(original.__name__, (), {"__doc__": original.__doc__})
-
-
 def watch(
     owner: Any, name: str, before: Watcher | None = None, after: Watcher | None = None
 ) -> None:
     """Watch a module's function or a class's method, if this version of the library has it."""
-    if not hasattr(owner, name):
+    if owner is None or not hasattr(owner, name):
         return
-    wrapper = watched(getattr(owner, name), before, after)
+    original, declared = getattr(owner, name), vars(owner).get(name)
+    if original is object.__init__:
+        # The class does its work in `__new__`, and `object` would refuse the arguments.
+        original = _ignore
+    elif type(declared).__name__ == "instancemethod":
+        # pybind11's methods look like plain C functions when taken from their class.
+        original = declared
+    wrapper = watched(original, before, after)
     if isinstance(wrapper, Builtin):
         # Where pickle will find it: the C module still holds the original.
         wrapper.__module__ = owner.__name__
+    elif isinstance(declared, staticmethod):
+        wrapper = staticmethod(wrapper)
     try:
         setattr(owner, name, wrapper)
     except TypeError:
         _set_on_c_type(owner, name, wrapper)
 
 
-def _set_on_c_type(owner: type, name: str, value: object) -> None:
-    """A subclass would not do for numpy's and torch's generators: C code checks and makes them."""
-    import gc
+def _ignore(*args: object, **kwargs: object) -> None:
+    pass
 
+
+def _set_on_c_type(owner: type, name: str, value: object) -> None:
+    """A subclass would not do, since C code checks and makes instances.
+
+    One bit of a type's flags forbids the assignment, so that bit is flipped for a moment.
+    """
     if sys.implementation.name == "cpython":
         import ctypes
 
-        gc.get_referents(owner.__dict__)[0][name] = value
-        ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
+        bit = _IMMUTABLE_TYPE if sys.version_info >= (3, 10) else _HEAP_TYPE
+        fields = (ctypes.c_ulong * 64).from_address(id(owner))
+        flags = fields[:32].index(owner.__flags__)
+        if name == "__init__":
+            # An optional short cut for making instances, which would skip the method.
+            fields[flags + _FLAGS_TO_VECTORCALL] = 0
+        fields[flags] ^= bit
+        try:
+            setattr(owner, name, value)
+        finally:
+            fields[flags] ^= bit

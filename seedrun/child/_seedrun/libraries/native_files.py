@@ -1,89 +1,108 @@
-"""Libraries that open files from C, C++ or Rust, where `open` does not see it."""
+"""Watching the functions that `openers.OPENERS` lists."""
 
 from __future__ import annotations
 
 import os
+from functools import partial
 
 from .. import files
+from ..openers import OPENERS
 from ..patching import Call, watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Iterator
 
 
-def _watch_path(owner: Any, name: str, position: int, keyword: str, mode: str) -> None:
-    watch(owner, name, after=lambda call: files.note(call.get(position, keyword), mode))
+def patch(module: Any) -> None:
+    for name, functions, position, keyword, use in OPENERS:
+        for function in functions.split() if name == module.__name__ else ():
+            kind, _, member = function.rpartition(".")
+            owner = getattr(module, kind, None) if kind else module
+            watch(owner, member, after=partial(_opened, position, keyword, use))
 
 
-def patch_arrow(arrow: Any) -> None:
-    def opened(call: Call) -> None:
-        files.note(call.get(0, "path"), call.get(1, "mode", "r"))
+def patch_sentencepiece(module: Any) -> None:
+    """Its trainer names what it writes by a prefix, in keywords or in one string of flags."""
 
-    watch(arrow, "memory_map", after=opened)
-    watch(arrow, "OSFile", after=opened)
-    _watch_path(arrow, "input_stream", 0, "source", "r")
-    _watch_path(arrow, "output_stream", 0, "source", "w")
+    def trained(call: Call) -> None:
+        flags = [word.lstrip("-").partition("=") for word in str(call.get(0, "arg")).split()]
+        given = {**{name: value for name, _, value in flags}, **call.kwargs}
+        texts = given.get("input")
+        note(texts.split(",") if isinstance(texts, str) else texts, "r")
+        if given.get("model_prefix"):
+            note([f"{given['model_prefix']}.{suffix}" for suffix in ("model", "vocab")], "w")
 
-
-def patch_ipc(ipc: Any) -> None:
-    for name in ("RecordBatchFileReader", "RecordBatchStreamReader"):
-        _watch_path(getattr(ipc, name), "__init__", 1, "source", "r")
-    for name in ("RecordBatchFileWriter", "RecordBatchStreamWriter"):
-        _watch_path(getattr(ipc, name), "__init__", 1, "sink", "w")
+    patch(module)
+    watch(module.SentencePieceTrainer, "_Train", after=trained)
 
 
-def patch_parquet(parquet: Any) -> None:
-    def opened_dataset(call: Call) -> None:
-        _note_tree(call.get(1, "path_or_paths"))
-
-    watch(parquet.ParquetDataset, "__init__", after=opened_dataset)
-    _watch_path(parquet.ParquetFile, "__init__", 1, "source", "r")
-    _watch_path(parquet.ParquetWriter, "__init__", 1, "where", "w")
-
-
-def patch_dataset(dataset: Any) -> None:
-    watch(dataset, "dataset", after=lambda call: _note_tree(getattr(call.result, "files", [])))
+def _opened(position: int, keyword: str, use: str, call: Call) -> None:
+    argument = call.get(position, keyword)
+    if use == "mode":
+        note(argument, call.get(position + 1, "mode") or "r")
+    elif use != "rename":
+        note(argument, use)
+    elif any(_paths_in(argument)):
+        files.renamed(call)
 
 
-def _note_tree(source: Any) -> None:
-    for path in source if isinstance(source, list) else [source]:
-        files.note(path, "r")
-        if isinstance(path, (str, os.PathLike)):
-            for folder, _, names in os.walk(os.fsdecode(path)):
-                for name in names:
-                    files.note(os.path.join(folder, name), "r")
+def note(argument: Any, use: str) -> None:
+    """The listings that this makes are recorded, in place of the library's own."""
+    for path in _paths_in(argument):
+        if use == "listdir":
+            os.listdir(path)
+        elif use == "glob":
+            _matches(path)
+        elif use == "tree":
+            for match in _matches(path):
+                _note_tree(match, "r")
+        elif use == "w":
+            _note_tree(path, "w")
+        else:
+            # XGBoost takes the format as `train.txt?format=libsvm`.
+            files.note(path.partition("?format=")[0], use)
 
 
-def patch_feather(feather: Any) -> None:
-    _watch_path(feather, "read_table", 0, "source", "r")
-    _watch_path(feather, "write_feather", 1, "dest", "w")
+def _matches(pattern: str) -> list[str]:
+    import glob
+
+    return [pattern] if os.path.exists(pattern) else glob.glob(pattern, recursive=True)
 
 
-def patch_readers(module: Any) -> None:
-    for name in ("read_csv", "open_csv", "read_json", "open_json"):
-        _watch_path(module, name, 0, "input_file", "r")
-    _watch_path(module, "write_csv", 1, "output_file", "w")
+def _note_tree(path: str, mode: str) -> None:
+    if not os.path.isdir(path):
+        files.note(path, mode)
+        return
+    for folder, _, names in os.walk(path):
+        for name in names:
+            # As readers do with `_SUCCESS` and `.part.crc`.
+            if not name.startswith((".", "_")):
+                files.note(os.path.join(folder, name), mode)
 
 
-def patch_h5py(module: Any) -> None:
-    def opened(call: Call) -> None:
-        files.note(call.get(1, "name"), call.get(2, "mode") or "r")
+def _paths_in(argument: Any) -> Iterator[str]:
+    """The local paths in an argument, which may as well be a file object, a URL or the data."""
+    if isinstance(argument, (str, os.PathLike)):
+        path = os.fsdecode(argument)
+        if "://" not in path and "\0" not in path:
+            yield os.path.expanduser(path)
+    elif isinstance(argument, (tuple, dict)):
+        for part in argument.values() if isinstance(argument, dict) else argument:
+            yield from _paths_in(part)
+    else:
+        items = argument if isinstance(argument, list) else _texts_of(argument)
+        # Only the first is tried, so that a million sentences or numbers cost nothing.
+        first = items[0] if items else None
+        if isinstance(first, (str, os.PathLike)) and (len(items) < 100 or os.path.exists(first)):
+            yield from _paths_in(tuple(items))
 
-    watch(module.File, "__init__", after=opened)
 
+def _texts_of(array: Any) -> list[Any]:
+    """The items of a tensor, array or column, if they may be paths."""
+    if type(array).__name__ == "EagerTensor" and array.dtype.name == "string":
+        import numpy
 
-def patch_safetensors(module: Any) -> None:
-    _watch_path(module, "serialize_file", 1, "filename", "w")
-    _watch_path(module, "safe_open", 0, "filename", "r")
-
-
-def patch_polars(polars: Any) -> None:
-    for kind in ("csv", "parquet", "ipc", "ndjson", "json"):
-        for verb in ("read", "scan"):
-            watch(polars, f"{verb}_{kind}", after=lambda call: _note_tree(call.get(0, "source")))
-
-
-def patch_datasets(module: Any) -> None:
-    """`load_dataset` opens its files once, and from then on only its cache of them."""
-    watch(module.DataFilesList, "__init__", after=lambda call: _note_tree(call.args[0]))
+        return [os.fsdecode(item) for item in numpy.array(array.numpy(), object).flat]
+    is_text = getattr(getattr(array, "dtype", None), "kind", "") in ("O", "U")
+    return list(array.tolist()) if is_text and array.ndim == 1 else []

@@ -1,10 +1,10 @@
-"""torch: its generators, its deterministic mode, and the files that it writes from C++."""
+"""torch: its generators and its deterministic mode."""
 
 from __future__ import annotations
 
 import os
 
-from .. import files, places, run, sources, variables
+from .. import places, run, sources, variables
 from ..patching import Call, watch
 from ..sites import Site
 
@@ -15,10 +15,6 @@ if TYPE_CHECKING:
 
 def patch(torch: Any) -> None:
     _patch_seeding(torch)
-    watch(torch.serialization, "save", after=lambda call: files.note(call.get(1, "f"), "w"))
-    torch.save = torch.serialization.save
-    watch(torch.jit, "save", after=lambda call: files.note(call.get(1, "f"), "w"))
-    watch(torch.jit, "load", after=lambda call: files.note(call.get(0, "f"), "r"))
     compiler = getattr(torch, "compiler", None)
     variables.compiling = getattr(compiler, "is_dynamo_compiling", variables.compiling)
 
