@@ -14,8 +14,9 @@ from seedrun.metrics.patterns import MetricPattern
 from seedrun.model.results import Results, Revision
 from seedrun.store import Store
 from seedrun.store.bundle import is_bundle
+from seedrun.tables.piped import is_piped, saved
 
-FILE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt", ".xlsx")
+_FILE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt", ".xlsx")
 
 
 @dataclass
@@ -58,8 +59,12 @@ def load_results(
         if revisions := catalogue.find(source):
             add(revisions, source)
             loaded.named.add(source)
-        elif file_and_name(source)[0] or source.lower().endswith(FILE_SUFFIXES):
-            files[source] = _read_file(catalogue, source, columns, patterns, loaded.named)
+        elif is_piped(source):
+            with saved(source) as copy:
+                files[source] = _read_file(loaded, str(copy), source, columns, patterns)
+            loaded.results += files[source]
+        elif file_and_name(source)[0] or source.lower().endswith(_FILE_SUFFIXES):
+            files[source] = _read_file(loaded, source, source, columns, patterns)
             loaded.results += files[source]
         else:
             add(catalogue.matching(source))
@@ -70,23 +75,19 @@ def load_results(
 
 
 def _read_file(
-    home: Catalogue,
-    source: str,
-    columns: str | None,
-    patterns: Sequence[MetricPattern],
-    named: set[str],
+    loaded: Loaded, source: str, shown: str, columns: str | None, patterns: Sequence[MetricPattern]
 ) -> list[Results]:
     path, _ = file_and_name(source)
     if not (path and is_bundle(path)):
         from seedrun.tables.read import parse_columns, read_table
 
-        return read_table(Path(source), parse_columns(columns))
-    bundle, name = home.resolve(source)
+        return read_table(Path(source), parse_columns(columns), shown)
+    bundle, name = loaded.home.resolve(source)
     exact = bundle.find(name)
     found = [bundle.results(revision, patterns) for revision in exact or bundle.matching(name)]
     for results in found if exact else ():
         _rename(results, name)
-        named.add(name)
+        loaded.named.add(name)
     return found
 
 
@@ -97,7 +98,7 @@ def _tell_apart(files: dict[str, list[Results]], loaded: Loaded) -> None:
     for source, found in files.items():
         clashing = {own.name for own in found if (own.name, own.task) in taken}
         for own in (own for own in found if own.name in clashing):
-            name = f"{own.name} ({file_and_name(source)[0]})"
+            name = f"{own.name} ({file_and_name(source)[0] or source})"
             loaded.named |= {name} if own.name in loaded.named else set()
             _rename(own, name)
         taken |= {(own.name, own.task) for own in found}

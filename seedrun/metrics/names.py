@@ -74,6 +74,7 @@ _WORD = re.compile(r"[^\W_]+")
 _R_SQUARED = re.compile(r"(?<![^\W_])r[-_.]sq")
 
 
+@lru_cache(maxsize=4096)
 def normalise(label: str) -> str:
     """`Test acc` is `test_acc`."""
     return "_".join(label.lower().split())

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Mapping
 
 from seedrun.errors import SeedrunError, listed, unknown
+from seedrun.metrics.names import normalise
 from seedrun.metrics.records.cells import is_blank, is_number
-from seedrun.tables.table import Table, column_key
+from seedrun.tables.table import Table
 
 # Each role's own name, then the others that it commonly goes by.
 _HEADERS = {
@@ -49,9 +50,9 @@ def take_given(table: Table, given: Mapping[str, str]) -> None:
 
 def _keys(table: Table, header: str) -> list[str]:
     keys = []
-    for part in [header] if column_key(header) in table.columns else header.split("+"):
+    for part in [header] if normalise(header) in table.columns else header.split("+"):
         # MLflow's exports put `params.` before each setting.
-        spellings = [prefix + column_key(part) for prefix in ("", "params.", "tags.")]
+        spellings = [prefix + normalise(part) for prefix in ("", "params.", "tags.")]
         if not (key := next((key for key in spellings if key in table.columns), None)):
             raise unknown(f"column in {table.file} named", part, table.sheet.header)
         keys.append(key)

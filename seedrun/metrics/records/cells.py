@@ -20,16 +20,17 @@ def is_blank(cell: str) -> bool:
 
 def parse_number(cell: str, decimal: str = ".") -> float | None:
     """The number in a cell, or None. `93.5%` is 93.5, and thousands may be grouped."""
-    if decimal == "." and "_" not in cell:
-        try:
-            return float(cell)
-        except ValueError:
-            pass
+    if (number := _plain_number(cell, decimal)) is not None:
+        return number
     text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(_TIDY)
     text = text.strip().removeprefix("'").removesuffix("%").rstrip()
     if grouped := _GROUPED[decimal].match(text):
         text = re.sub(r"[,. ']", "", grouped[0]) + text[grouped.end() :]
-    if ("," if decimal == "." else ".") in text or "_" in text:
+    return None if text == cell else _plain_number(text, decimal)
+
+
+def _plain_number(text: str, decimal: str) -> float | None:
+    if "_" in text or (decimal == "," and "." in text):
         return None
     try:
         return float(text.replace(decimal, "."))

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def open_delimited(path: Path, name: str, start: int = 0) -> Iterator[Sheet]:
     with reading(name), path.open(encoding="utf-8-sig", newline="") as file:
         with path.open("rb") as raw:
             old_lines = lines_before(raw, start)
-        lines = iter(lambda: file.readline(_LONGEST_LINE), "")
+        lines = iter(partial(file.readline, _LONGEST_LINE), "")
         sample = list(islice(lines, _SAMPLE_LINES))
         separator = max(_SEPARATORS, key=lambda separator: _fit(sample, separator))
         first_rows = _sampled(sample, separator)

@@ -1,7 +1,8 @@
 """Rows of cells under a header, whatever the file's format."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 
 from seedrun.errors import SeedrunError
 from seedrun.metrics.records.cells import parse_number
@@ -10,22 +11,24 @@ from seedrun.metrics.records.cells import parse_number
 Row = tuple[int, list[str]]
 
 
+@dataclass
 class Sheet:
-    def __init__(
-        self,
-        file: str,
-        header: list[str],
-        rows: Iterable[Row],
-        decimal: str | None = ".",
-        notes: list[str] | None = None,
-    ) -> None:
-        self.file = file
-        self.header = header
-        self.rows = rows
-        # None where the file shows neither mark.
-        self.decimal = decimal
-        # What was passed over in reading.
-        self.notes = [] if notes is None else notes
+    file: str
+    header: list[str]
+    rows: Iterable[Row] = ()
+    # None where the file shows neither mark.
+    decimal: str | None = "."
+    # What was passed over in reading.
+    notes: list[str] = field(default_factory=list)
+    # What messages call a row.
+    unit: str = "row"
+
+    def numbers(self, cells: Sequence[str], lines: Sequence[int]) -> list[float | None]:
+        # `float` is several times as quick, and agrees except that it reads `1_0` as 10.
+        if self.decimal == "." and "_" not in "".join(cells):
+            with suppress(ValueError):
+                return [float(cell) if cell else None for cell in cells]
+        return list(map(self.number, cells, lines))
 
     def number(self, cell: str, line: int) -> float | None:
         if self.decimal:
