@@ -23,16 +23,26 @@ except ImportError:
     import httpx
 
 answered = watched(lambda **_: None, before=hosted._answered)
-received = watched(lambda **_: None, before=hosted._received)
+
+
+def process(client, *, data, cast_to, response):
+    pass
+
+
+def feed(receive, response, stream):
+    start = time.thread_time()
+    for event in stream:
+        receive(None, data=event, cast_to=None, response=response)
+    return time.thread_time() - start
 
 
 def microseconds(calls, prompt_bytes, events):
     def data(last):
-        part = {"delta" if events > 1 else "message": {"content": "word " * (200 // events)}}
+        part = {"delta" if events > 1 else "message": {"content": "word " * (200 // events or 1)}}
         return {"model": "m-1", "choices": [{"index": 0, "finish_reason": last and "stop", **part}]}
 
     stream = [data(number == events - 1) for number in range(events)]
-    spent = 0
+    received, spent = hosted._recording(process), 0
     for number in range(calls):
         body = {"model": "m", "messages": [{"content": f"{number:{prompt_bytes}}"}]}
         url = "http://127.0.0.1/v1/chat/completions"
@@ -40,9 +50,8 @@ def microseconds(calls, prompt_bytes, events):
         options = SimpleNamespace(json_data=body, extra_json=None)
         start = time.thread_time()
         answered(response=response, options=options, stream=events > 1)
-        for event in stream:
-            received(response=response, data=event)
         spent += time.thread_time() - start
+        spent += feed(received, response, stream) - feed(process, response, stream)
     return f"{spent / calls * 1e6:.0f} µs"
 
 
@@ -54,4 +63,5 @@ with tempfile.TemporaryDirectory() as folder:
     print(f"reading {models[0].calls} calls: {time.process_time() - start:.2f} s")
     print("in the manifest:", len(msgspec.json.format(msgspec.json.encode(models))), "bytes")
     print("a call with a 400 kB prompt:", microseconds(500, 400_000, 1))
-    print("a stream of 200 events:", microseconds(500, 2_000, 200))
+    for events in (200, 2_000):
+        print(f"a stream of {events} events:", microseconds(500, 2_000, events))

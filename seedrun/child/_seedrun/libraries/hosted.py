@@ -6,12 +6,14 @@ every body or streamed event `_process_response_data`: sync or async, plain, hel
 
 from __future__ import annotations
 
+import inspect
 import time
+import weakref
+from functools import wraps
 from hashlib import sha256
-from weakref import WeakKeyDictionary
 
 from .. import run
-from ..patching import Call, watch
+from ..patching import Call, attempt, hide_frame, watch
 from .replies import Reply
 
 TYPE_CHECKING = False
@@ -25,13 +27,19 @@ _GENERATING = (
 )
 _SCORING = ("/embeddings", "/moderations")
 
-_pending: WeakKeyDictionary[Any, Exchange] = WeakKeyDictionary()
+# By the `id` of the response.
+_pending: dict[int, Exchange] = {}
 
 
 def patch(base_client: Any) -> None:
     watch(base_client.SyncAPIClient, "_process_response", before=_answered)
     watch(base_client.AsyncAPIClient, "_process_response", before=_answered)
-    watch(base_client.BaseClient, "_process_response_data", before=_received)
+    client = base_client.BaseClient
+    process = client._process_response_data
+    if list(inspect.signature(process).parameters) == ["self", "data", "cast_to", "response"]:
+        client._process_response_data = _recording(process)
+    else:
+        watch(client, "_process_response_data", before=lambda call: _received(**call.kwargs))
 
 
 class Exchange:
@@ -86,15 +94,32 @@ def _answered(call: Call) -> None:
     if "x-stainless-raw-response" in request.headers and _is_whole_json(response):
         exchange.take(response.json())
     else:
-        _pending[response] = exchange
+        _pending[id(response)] = exchange
+        weakref.finalize(response, _pending.pop, id(response), None)
 
 
 def _is_whole_json(response: Any) -> bool:
     return hasattr(response, "_content") and "json" in response.headers.get("content-type", "")
 
 
-def _received(call: Call) -> None:
-    response, data = call.kwargs["response"], call.kwargs["data"]
-    exchange = _pending.get(response)
+def _recording(process: Any) -> Any:
+    """As `watch`, at a fraction of its cost, since a stream has thousands of events."""
+
+    @wraps(process)
+    def wrapper(client: Any, *, data: Any, cast_to: Any, response: Any) -> Any:
+        exchange = _pending.get(id(response))
+        if exchange and not (exchange.is_counted and exchange.reply.add_quickly(data)):
+            attempt(_received, response, data)
+        try:
+            return process(client, data=data, cast_to=cast_to, response=response)
+        except BaseException as error:
+            hide_frame(error)
+            raise
+
+    return wrapper
+
+
+def _received(response: Any, data: Any, **_: object) -> None:
+    exchange = _pending.get(id(response))
     if exchange and isinstance(data, dict) and exchange.take(data):
-        del _pending[response]
+        del _pending[id(response)]
