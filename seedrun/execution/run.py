@@ -1,7 +1,6 @@
 """The one path that every run takes: record, start, relay, record again."""
 
 import contextlib
-import os
 import signal
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -19,7 +18,7 @@ from seedrun.execution.relay import Relay
 from seedrun.execution.survey import Survey, Surveyor
 from seedrun.metrics.collect import collect
 from seedrun.metrics.files import Snapshot, snapshot
-from seedrun.metrics.logs import plain
+from seedrun.metrics.logs import last_lines
 from seedrun.model.inputs import changes
 from seedrun.model.manifest import Environment, Manifest, SlurmTask, Status
 from seedrun.model.observations import Observations
@@ -224,7 +223,5 @@ class Runner:
 
 
 def _last_line(log: Path) -> str:
-    with open(log, "rb") as file:
-        file.seek(max(0, os.path.getsize(log) - 4096))
-        lines = plain(file.read()).decode(errors="replace").strip().splitlines()
+    lines = [line for line in last_lines(log, 4096) if line.strip()]
     return lines[-1].strip()[:200] if lines else ""

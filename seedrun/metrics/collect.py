@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from seedrun.errors import SeedrunError
-from seedrun.metrics.files import Written, expand
+from seedrun.metrics.files import Written
 from seedrun.metrics.patterns import MetricPattern, read_patterns
 from seedrun.metrics.series import Readings
 from seedrun.model.manifest import MetricSource
@@ -24,7 +24,7 @@ class Collected(NamedTuple):
 def collect(
     logs: Sequence[Path],
     own_file: Path | None,
-    files: Sequence[Path | Written],
+    files: Sequence[Written],
     patterns: Sequence[MetricPattern],
     *,
     printed: bool = True,
@@ -55,7 +55,7 @@ def collect(
 def _asked_for(
     logs: Sequence[Path],
     own_file: Path | None,
-    files: Sequence[Path | Written],
+    files: Sequence[Written],
     patterns: Sequence[MetricPattern],
 ) -> Iterator[Readings]:
     if own_file and _has_content(own_file):
@@ -65,17 +65,13 @@ def _asked_for(
     if files:
         from seedrun.metrics.formats.choose import read_files
 
-        yield read_files([written for file in files for written in _as_written(file)])
+        yield read_files(files)
     if patterns:
         yield _match(logs, patterns)
 
 
 def _has_content(path: Path) -> bool:
     return os.path.isfile(path) and path.stat().st_size > 0
-
-
-def _as_written(file: Path | Written) -> list[Written]:
-    return [file] if isinstance(file, Written) else [Written(p, p.name) for p in expand(file)]
 
 
 def _match(logs: Sequence[Path], patterns: Sequence[MetricPattern]) -> Readings:

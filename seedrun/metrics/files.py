@@ -64,7 +64,7 @@ def snapshot(patterns: Sequence[str], cwd: Path) -> Snapshot:
     return Snapshot(patterns, cwd, before)
 
 
-def expand(path: Path) -> list[Path]:
+def _expand(path: Path) -> list[Path]:
     """A folder stands for the TensorBoard event files under it."""
     return sorted(path.rglob("*tfevents*")) if path.is_dir() else [path]
 
@@ -75,7 +75,7 @@ def _states(pattern: str, cwd: Path) -> dict[Path, _State]:
     exact = os.path.exists(cwd / pattern)
     names = [pattern] if exact else sorted(glob.glob(pattern, root_dir=cwd, recursive=True))
     states = {}
-    for path in (path for name in names for path in expand(cwd / name)):
+    for path in (path for name in names for path in _expand(cwd / name)):
         try:
             if path.is_file():
                 stat = path.stat()

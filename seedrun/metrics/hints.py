@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from seedrun.metrics import names
-from seedrun.metrics.logs import plain
+from seedrun.metrics.logs import last_lines
 from seedrun.metrics.records.cells import NUMBER
 
 _TAIL_BYTES = 1 << 16
+_MOST_LINES = 200
 _LONGEST = 200
 _MOST = 3
 _CAPTURE = r"([-+]?[\d.]+(?:[eE][-+]?\d+)?|nan|inf)"
@@ -18,21 +19,16 @@ _CAPTURE = r"([-+]?[\d.]+(?:[eE][-+]?\d+)?|nan|inf)"
 def likely_lines(logs: Sequence[Path]) -> list[tuple[str, str]]:
     """Lines from the ends of the logs, the likeliest first, each with a value for `--metric`."""
     found: dict[str, tuple[int, str]] = {}
-    for line in (line for log in logs for line in reversed(_last_lines(log))):
+    for line in (line for log in logs for line in reversed(_short_lines(log))):
         if best := max(_candidates(line), default=None):
             found.setdefault(best[1], (best[0], line.strip()))
     by_score = sorted(found.items(), key=lambda item: -item[1][0])
     return [(line, flag) for flag, (_, line) in by_score[:_MOST]]
 
 
-def _last_lines(log: Path) -> list[str]:
-    if not os.path.isfile(log):
-        return []
-    with log.open("rb") as file:
-        start = file.seek(max(0, log.stat().st_size - _TAIL_BYTES))
-        lines = plain(file.read()).decode(errors="replace").splitlines()[bool(start) :]
-    short = (line for line in lines[-200:] if len(line) <= _LONGEST)
-    return [line for line in short if line.expandtabs().isprintable()]
+def _short_lines(log: Path) -> list[str]:
+    lines = last_lines(log, _TAIL_BYTES)[-_MOST_LINES:] if os.path.isfile(log) else []
+    return [line for line in lines if len(line) <= _LONGEST and line.expandtabs().isprintable()]
 
 
 def _candidates(line: str) -> Iterator[tuple[int, str]]:

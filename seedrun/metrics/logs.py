@@ -44,6 +44,13 @@ def _count_lines(piece: bytes) -> int:
     return len(piece) - len(piece.replace(b"\n", b""))
 
 
+def last_lines(log: Path, most_bytes: int) -> list[str]:
+    """The end of a log as plain text. Its first line may have lost its start."""
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - most_bytes))
+        return plain(file.read()).decode(errors="replace").splitlines()
+
+
 def plain(piece: bytes) -> bytes:
     """Without colour codes, cursor moves and Windows line ends."""
     if b"\x1b" in piece:

@@ -1,7 +1,6 @@
 """A column's cells as numbers, labels or seeds."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from seedrun.errors import SeedrunError
 from seedrun.metrics import names as metric_names
-from seedrun.metrics.records.cells import is_blank, is_number, parse_number
+from seedrun.metrics.records.cells import essence, is_blank, is_number, parse_number
 from seedrun.seeds import LARGEST_SEED
 from seedrun.tables.table import Table
 
@@ -84,7 +83,7 @@ def _refuse_fractions(table: Table, key: str, numbers: list[float | None]) -> No
 
 
 def read_labels(table: Table, role: str) -> Labels:
-    """Spellings that differ only in letter case, spacing or a closing full stop are one label."""
+    """Of several spellings of one label, the first counts."""
     cells = table.columns[role]
     distinct: list[str] = []
     by_essence: dict[str, int] = {}
@@ -93,17 +92,12 @@ def read_labels(table: Table, role: str) -> Labels:
         label = " ".join(cell.split())
         if not label:
             raise table.error(cells.index(cell), f"the {role} is empty; fill it in on every row.")
-        place = places[cell] = by_essence.setdefault(_essence(label), len(distinct))
+        place = places[cell] = by_essence.setdefault(essence(label), len(distinct))
         if place == len(distinct):
             distinct.append(label)
         elif distinct[place] != label:
             table.note(f"read the {role} {label} as {distinct[place]}")
     return Labels(distinct, _looked_up(cells, places))
-
-
-def _essence(label: str) -> str:
-    visible = "".join(filter(str.isprintable, label))
-    return unicodedata.normalize("NFKC", visible).casefold().rstrip(".")
 
 
 def read_seeds(table: Table) -> Integers:

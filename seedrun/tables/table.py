@@ -88,8 +88,6 @@ def _by_column(sheet: Sheet) -> Table:
         raise SeedrunError(f"{sheet.file} has no rows of results.")
     table = Table(sheet, {}, lines)
     for number, (head, cells) in enumerate(zip(sheet.header, by_column, strict=True), 1):
-        if normalise(head) in table.columns:
-            raise SeedrunError(f"{sheet.file} has two columns {head!r}; rename or remove one.")
         if head and not head.startswith("Unnamed: "):
             table.columns[normalise(head)] = cells
         elif any(map(str.strip, cells)):

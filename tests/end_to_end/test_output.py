@@ -1,5 +1,6 @@
 """The script's output on its way to the screen and the logs."""
 
+import contextlib
 import os
 import pty
 import subprocess
@@ -61,6 +62,25 @@ def test_a_flood_without_line_ends_takes_little_memory(folder):
     assert process.returncode == 0
     assert 0 < peak < 100e6
     assert len(log(folder)) > 150e6
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_long_log_is_read_while_the_script_runs(folder, is_killed):
+    steps = "for step in range(50_000): print(f'step {step} loss: {step}.5')"
+    folder.write("train.py", script(f"{steps}\n{WAIT_FOR_GO}"))
+    with folder.start(*ONE_SEED, stdout=subprocess.DEVNULL) as process:
+        children = psutil.Process(process.pid).children
+
+        def followers():
+            with contextlib.suppress(psutil.Error):
+                return [child for child in children() if "follower" in " ".join(child.cmdline())]
+
+        wait_for(followers)
+        if is_killed:
+            followers()[0].kill()
+        folder.write("go", "")
+        process.communicate()
+    assert folder.runs("train")[0]["metrics"] == {"loss": 49_999.5, "score": 1}
 
 
 def test_a_grandchild_that_holds_the_pipe_does_not_hold_the_run(folder):

@@ -2,6 +2,7 @@ import pytest
 
 from seedrun.metrics.collect import collect
 from seedrun.metrics.patterns import parse_pattern
+from tests.metrics.values import written
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def run(write):
     def run(stdout="", stderr="", own=None, files=None, patterns=(), **options):
         logs = [write("stdout.log", stdout), write("stderr.log", stderr)]
         own_file = None if own is None else write("own.json", own)
-        paths = [write(name, content) for name, content in (files or {}).items()]
+        paths = written(*(write(name, content) for name, content in (files or {}).items()))
         return collect(logs, own_file, paths, list(map(parse_pattern, patterns)), **options)
 
     return run

@@ -6,7 +6,7 @@ import pytest
 
 from seedrun.metrics.collect import collect
 from seedrun.metrics.names import ranked
-from tests.metrics.values import last
+from tests.metrics.values import last, written
 
 # The headline, and the files that hold the metrics in full.
 SAMPLES = {
@@ -33,7 +33,7 @@ ONLY_IN_FILES = {"timm-train": ("eval_top1", "eval_top5", "eval_loss")}
 def read(shared, sample, pattern):
     folder = shared / "log-samples" / sample
     files = sorted(folder.glob(pattern)) if pattern else []
-    collected = collect([folder / "stdout.txt", folder / "stderr.txt"], None, files, [])
+    collected = collect([folder / "stdout.txt", folder / "stderr.txt"], None, written(*files), [])
     assert collected.problems == []
     return collected, json.loads((folder / "expected.json").read_text())
 

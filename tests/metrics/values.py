@@ -1,4 +1,11 @@
+from seedrun.metrics.files import Snapshot
 from seedrun.metrics.names import ranked
+
+
+def written(*paths):
+    """As if a run had just written them."""
+    files, _ = Snapshot(list(map(str, paths)), paths[0].parent, {}).written() if paths else ([], [])
+    return files
 
 
 def last(collected):

@@ -71,6 +71,14 @@ def test_the_last_step_counts_whatever_the_order(read):
     assert first.load_curves()["r"][0].values == [5, 1]
 
 
+def test_rows_of_a_step_may_each_hold_some_of_the_metrics(read):
+    (only,) = read("name,seed,step,acc,loss\na,0,2,,1\na,0,1,0.5,\na,0,1,,3\na,1,1,,4\n")
+    assert only.values == {"acc": {0: 0.5}, "loss": {0: 1, 1: 4}}
+    curves = only.load_curves()
+    assert (curves["loss"][0].steps, curves["loss"][0].values) == ([1, 2], [3, 1])
+    assert list(curves["acc"]) == [0]
+
+
 def test_two_columns_make_a_name(read):
     results = read("model,lr,seed,acc\na,0.1,0,1\na,0.2,0,2\n", columns="name=model+lr")
     assert [one.name for one in results] == ["a-0.1", "a-0.2"]
@@ -88,6 +96,7 @@ def test_nothing_is_dropped_silently(read):
     [
         (CLEAN + "mix,1,95\n", r"results.csv, row 6: mix has seed 1 twice \(also in row 5\)"),
         ("name,seed,step,acc\na,0,1,1\na,0,1,2\n", "row 3: a has seed 0 at step 1 twice"),
+        ("name,seed,step,acc\na,0,1,1\na,0,,2\n", "row 3: the step is missing"),
         (CLEAN + "mix,2,oops\n", "row 6: acc is 'oops', which is not a number"),
         (CLEAN + "mix,2,0,9\n", "results.csv:6 has 4 cell"),
         (CLEAN + "mix,-1,1\n", "row 6: the seed is '-1'"),

@@ -7,7 +7,7 @@ from pathlib import Path
 from seedrun.metrics import names
 from seedrun.metrics.files import Written
 from seedrun.metrics.formats.one_seed import OneSeed
-from seedrun.metrics.records.cells import is_blank
+from seedrun.metrics.records.cells import essence, is_blank, is_number
 from seedrun.metrics.records.delimited import open_delimited
 from seedrun.metrics.records.sheet import Sheet
 from seedrun.metrics.series import NO_STEP, Readings
@@ -16,9 +16,13 @@ _LABELS = (*names.METRIC_KEYS, "")
 
 
 def recognises(path: Path) -> bool:
-    with path.open("rb") as file:
-        has_header = re.match(rb"[^:=\n]*[,;\t][^:=\n]*\n", file.read(1 << 16))
-    return bool(has_header) or path.suffix.lower() in (".csv", ".tsv")
+    """Under another suffix, a header must be followed by a row with a number in a cell."""
+    if path.suffix.lower() in (".csv", ".tsv"):
+        return True
+    with path.open(encoding="utf-8", errors="replace") as file:
+        start = re.match(r"[^:=\n]*([,;\t])[^:=\n]*\n\s*(.*)", file.read(1 << 16))
+    cells = start[2].split(start[1]) if start else []
+    return len(cells) > 1 and any(map(is_number, cells))
 
 
 def read(file: Written) -> Readings:
@@ -42,7 +46,8 @@ def _read(sheet: Sheet) -> Readings:
         step = next((n for n in numbers if n is not None and isfinite(n)), NO_STEP)
         if label is not None:
             row = {names.normalise(row[label]): row["value"]}
-        prefix = "".join(f"{names.normalise(cells[i])}/" for i in groups if cells[i].strip())
+        of = (essence(names.normalise(cells[index])) for index in groups)
+        prefix = "".join(f"{group}/" for group in of if group)
         for head, cell in row.items():
             if not head or not cell.strip() or names.step_rank(head) is not None:
                 continue

@@ -18,11 +18,13 @@ LOOK_BACK = 8
 # Of a longer line, the end is read.
 _LONGEST_LINE = 1 << 16
 _CACHE_BYTES = 2_000_000
-# A quick test for a number that ends as a value would, or for one that follows a sign.
+# Quick tests, of which a line with a value passes one. A number that ends as a value would:
 _NUMERIC = re.compile(rb"0(?:\.0|%|e[-+]0|(?<![\w:.-]0)0*+(?:\s*+$|[,;]|\s*+[|\xe2]|\s\s|\t))")
+# A value after a sign or a border (\x82 ends `│`, and \x9a ends `：`):
 _SIGNED = re.compile(
     rb"""[:=>|\x82\x9a{\[](?<!0:)\s*+(?:$|["'$(\[]?[-+.]?(?:0|[nNiI][aAnoOu/]|tensor|np\.))"""
 )
+# A value that does not start with a digit:
 _UNUSUAL = re.compile(rb" (?:nan|NaN|inf|[-.]0)")
 _parse_lead = lru_cache(maxsize=256)(parse_line)
 

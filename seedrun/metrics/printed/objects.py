@@ -24,6 +24,7 @@ _PYTHON = re.compile(
     re.VERBOSE,
 )
 _WORDS = {"True": "true", "False": "false", "None": "null", "nan": "NaN", "inf": "Infinity"}
+_MORE_THAN_QUOTES = re.compile(rf"""["(\\]|\d:|{"|".join(_WORDS)}""")
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -96,7 +97,7 @@ def _parse(text: str) -> Any:
 
 
 def _as_json(text: str) -> str:
-    if '"' not in text and not any(word in text for word in ("(", "\\", *_WORDS, "{0", ", 1:")):
+    if not _MORE_THAN_QUOTES.search(text):
         return text.replace("'", '"')
     return _PYTHON.sub(_respell, text)
 

@@ -1,4 +1,4 @@
-"""Numbers as people and programs write them."""
+"""Numbers and labels as people and programs write them."""
 
 import re
 import unicodedata
@@ -16,6 +16,12 @@ _TIDY = str.maketrans("−–’", "--'")
 
 def is_blank(cell: str) -> bool:
     return cell.strip().lower() in _BLANKS
+
+
+def essence(label: str) -> str:
+    """The same for spellings that differ only in letter case, width or a closing full stop."""
+    visible = "".join(filter(str.isprintable, label))
+    return unicodedata.normalize("NFKC", visible).casefold().rstrip(".")
 
 
 def parse_number(cell: str, decimal: str = ".") -> float | None:

@@ -4,13 +4,14 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
 from seedrun.errors import SeedrunError
 from seedrun.metrics.logs import lines_before
+from seedrun.metrics.names import normalise
 from seedrun.metrics.records.cells import decimal_mark, is_number
 from seedrun.metrics.records.sheet import Row, Sheet, reading
 
@@ -51,13 +52,10 @@ def _rows(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
 
 
 def _sampled(sample: list[str], separator: str) -> list[Row]:
-    rows = []
-    try:
-        for row in _rows(sample, separator, ""):
-            rows.append(row)
-    except SeedrunError:
-        # It is the wrong separator, or reading the body will meet the fault and name its line.
-        pass
+    rows: list[Row] = []
+    # It is the wrong separator, or reading the body will meet the fault and name its line.
+    with suppress(SeedrunError):
+        rows.extend(_rows(sample, separator, ""))
     return rows
 
 
@@ -69,28 +67,28 @@ def _fit(sample: list[str], separator: str) -> tuple[int, int]:
 
 
 def _find_header(rows: list[Row], name: str) -> Row:
-    """The last row of text, among the widest, before the numbers begin."""
-    candidates: list[tuple[int, int, list[str]]] = []
+    """The first of the widest rows of text, before the numbers begin."""
+    header_line, header, width = 0, list[str](), 0
     for line, cells in rows:
         filled = [cell for cell in cells if cell.strip()]
-        numbers = sum(is_number(cell) for cell in filled)
+        numbers = sum(map(is_number, filled))
         is_comment = filled[0].startswith("#") and len(filled) < 3
-        if numbers and candidates and len(filled) >= 2 and max(candidates)[0] >= len(filled) > 2:
+        # A wide first row may name some columns by a number, such as a year or a size.
+        is_text = not numbers or (not header and len(filled) > max(3, numbers + 1))
+        if is_text and not is_comment:
+            if len(filled) > width:
+                header_line, header, width = line, cells, len(filled)
+        elif width > 1:
             break
-        if not is_comment and (not numbers or (not candidates and numbers < len(filled) - 1 > 2)):
-            candidates.append((len(filled), -line, cells))
-        elif candidates and max(candidates)[0] > 1:
-            break
-    if not candidates:
+    if not header:
         raise SeedrunError(f"{name} has no header; its first row must name the columns.")
-    _, line, cells = max(candidates)
-    header = [" ".join(cell.split()) for cell in cells]
-    repeated = [
-        head for head, n in Counter(head.lower() for head in header).items() if n > 1 and head
-    ]
-    if repeated:
-        raise SeedrunError(f"{name}:{-line} has two columns {repeated[0]!r}; rename or remove one.")
-    return -line, header
+    header = [" ".join(cell.split()) for cell in header]
+    for head, count in Counter(map(normalise, header)).items():
+        if head and count > 1:
+            raise SeedrunError(
+                f"{name}:{header_line} has two columns {head!r}; rename or remove one."
+            )
+    return header_line, header
 
 
 def _decimal(rows: list[Row], header_line: int, separator: str) -> str | None:
@@ -106,6 +104,7 @@ def _decimal(rows: list[Row], header_line: int, separator: str) -> str | None:
 def _body(rows: Iterator[Row], sheet: Sheet, after: int) -> Iterator[Row]:
     header = sheet.header
     width = len(header)
+    # Spreadsheets add or drop empty cells after the last named column.
     named = max(index for index, head in enumerate(header) if head) + 1
     for line, cells in rows:
         if line <= after or (cells[0] == header[0] and cells == header):

@@ -11,6 +11,7 @@ from seedrun.errors import SeedrunError
 from seedrun.metrics.logs import lines_before
 from seedrun.metrics.records.sheet import reading
 
+_VISIBLE = re.compile(r"\S")
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -32,7 +33,7 @@ def documents(path: Path, name: str, largest: int, start: int = 0) -> Iterator[t
                 try:
                     value = json.loads(line)
                 except (ValueError, RecursionError):
-                    yield from _run_on(_rest(file, line, f"{name}:{number}", largest), name, number)
+                    yield from _values(_rest(file, line, f"{name}:{number}", largest), name, number)
                     return
                 yield number, value
 
@@ -47,9 +48,10 @@ def _rest(file: TextIO, line: str, where: str, largest: int) -> str:
     return text
 
 
-def _run_on(text: str, name: str, first: int) -> Iterator[tuple[int, Any]]:
+def _values(text: str, name: str, first: int) -> Iterator[tuple[int, Any]]:
+    """Values that follow one another, however they are broken into lines."""
     line, counted, position = first, 0, 0
-    while start := re.compile(r"\S").search(text, position):
+    while start := _VISIBLE.search(text, position):
         line += text.count("\n", counted, start.start())
         counted = start.start()
         try:

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from seedrun.metrics.collect import collect
-from tests.metrics.values import last
+from tests.metrics.values import last, written
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,7 @@ from tests.metrics.values import last
         ("m.csv", "Results\r\n\r\nStep;Acc\r\n10;0,5\r\nStep;Acc\r\n20;0,75\r\n"),
         ("m.log", "step\tmetric\tvalue\n10\tacc\t0.5\n20\tacc\t0.75\n"),
         ("m.log", "step 10: acc=0.5\nstep 20: acc=0.75\n"),
+        ("m.log", "Loading data, please wait\nstep 10, acc=0.5\nstep 20, acc=0.75\n"),
     ],
 )
 def test_curve(run, name, content):
@@ -24,6 +25,11 @@ def test_curve(run, name, content):
     assert {n: (c.steps, c.values) for n, c in collected.curves.items()} == {
         "acc": ([10, 20], [0.5, 0.75])
     }
+
+
+def test_spellings_of_one_split_are_one_curve(run):
+    collected = run(files={"m.csv": "split,acc\nＴｅｓｔ,0.25\ntest,0.5\nTest.,0.75\n"})
+    assert last(collected) == {"test/acc": 0.75}
 
 
 def test_non_finite_values_are_kept(run):
@@ -89,7 +95,7 @@ def write_events(folder, value):
 def test_event_folders_for_splits_stay_apart(tmp_path):
     write_events(tmp_path / "train", 0.25)
     write_events(tmp_path / "validation", 0.5)
-    collected = collect([], None, [tmp_path], [])
+    collected = collect([], None, written(tmp_path), [])
     assert last(collected) == {"train/epoch_loss": 0.25, "validation/epoch_loss": 0.5}
 
 
@@ -97,7 +103,7 @@ def test_event_folders_for_splits_stay_apart(tmp_path):
 def test_events_cut_short(tmp_path):
     path = write_events(tmp_path / "run", 0.25)
     path.write_bytes(path.read_bytes()[:-3])
-    assert "cut short at record 2" in collect([], None, [path], []).problems[0]
+    assert "cut short at record 2" in collect([], None, written(path), []).problems[0]
 
 
 def test_events_without_the_extra(run, monkeypatch):

@@ -32,6 +32,8 @@ STYLES = [
     ),
     ("{'f1': np.float64(0.8), 'mcc': tensor(1.), 'ok': True}", {"f1": 0.8, "mcc": 1}),
     ("{'a_loss': 0.5,\n 'test': {'acc': nan}}", {"a_loss": 0.5, "test/acc": "nan"}),
+    ("{'f1': {1: 0.5, 2: 0.25}}", {"f1/1": 0.5, "f1/2": 0.25}),
+    ("18:25:24.123 test acc 0.9\n18:25:24.123 layer1:12.5", {"test_acc": 0.9, "layer1": 12.5}),
     ('loss: 0.5 metrics: {"acc": 0.9}', {"loss": 0.5, "acc": 0.9}),
     ("step=1000, episodic_return=[21.]", {"episodic_return": 21}),
     ("epoch 1 loss 0.5\nepoch 2 loss nan", {"loss": "nan"}),
