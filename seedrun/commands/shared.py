@@ -45,7 +45,7 @@ SourcesArgument = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="SOURCE",
-        help="Experiments (NAME or NAME@2), globs of names, or files. All experiments by default.",
+        help="Experiments (NAME or NAME@2), globs of names, files, or - for stdin. All by default.",
         autocompletion=complete_names,
         show_default=False,
     ),
