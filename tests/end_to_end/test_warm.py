@@ -337,3 +337,21 @@ def test_variance_jobs_share_a_server_and_keep_their_own_streams(folder):
     assert len(loaders(runs)) == 1
     for run in runs:
         assert {name: run["metrics"][name] for name in "ab"} == run["seeding"]["streams"]
+
+
+def test_what_the_script_leaves_open_is_written_out(folder):
+    install(folder, heavy=HEAVY + "def in_a_cycle(): pass")
+    write_script(
+        folder,
+        """
+        import heavy, os
+        class Last:
+            def __del__(self):
+                print("deleted", os.sep)
+        last, own, heavy.log = Last(), open("own.txt", "w"), open("library.txt", "w")
+        own.write("kept"), heavy.log.write("kept")
+        """,
+    )
+    (run,) = sweep(folder, seeds="0")
+    assert run["start"]["warm"] and "deleted /" in logs(run)[0]
+    assert [path.read_text() for path in folder.root.glob("*.txt")] == ["kept", "kept"]

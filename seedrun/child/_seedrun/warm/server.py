@@ -9,7 +9,7 @@ Messages on its socket:
 from __future__ import annotations
 
 import _socket
-import gc
+import atexit
 import os
 import posix
 import sys
@@ -17,7 +17,7 @@ import time
 from functools import partial
 
 from .. import channel, run, startup, variables
-from . import hazards, lazy, output, signature
+from . import frozen, hazards, lazy, output, signature
 from .lookout import Lookout
 from .prologue import End, Prologue
 from .settings import Settings
@@ -45,6 +45,8 @@ def serve(address: str, loaded_at_start: set[str]) -> None:
         startup.start()
         return
     os.set_inheritable(descriptor, False)
+    # Registered first, so that it runs last. The server itself never gets there.
+    atexit.register(frozen.flush_files)
     Server(_socket.socket(fileno=descriptor), loaded_at_start).serve()
 
 
@@ -97,8 +99,7 @@ class Server:
         if path := hazards.shadowing(names):
             self._refuse(f"{path} has the name of a module that was loaded", 0)
         run.active = False
-        # A collection in the run would otherwise copy every page that holds an object.
-        gc.freeze()
+        frozen.freeze()
 
     def _load_prologue(self, request: Request) -> None:
         output.flush()
