@@ -14,8 +14,8 @@ from pathlib import Path
 
 import msgspec
 
-from seedrun.capture.checksums import signature_now
 from seedrun.capture.file_kinds import is_code
+from seedrun.capture.signatures import signature_now
 from seedrun.model.inputs import ABSENT
 from seedrun.model.observations import Signature
 

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
 
-from seedrun.capture.checksums import TooManyFiles, signature_now
 from seedrun.capture.file_kinds import is_code, is_written_by_hand
 from seedrun.capture.listings import Listing, Listings
 from seedrun.capture.paths import MOST_LISTED_FILES, Examined, Paths
 from seedrun.capture.programs import path_candidates
 from seedrun.capture.secrets import is_secret_file
+from seedrun.capture.signatures import TooManyFiles, signature_now
 from seedrun.model.inputs import ABSENT, FILE_KINDS, OUTPUT, REWRITTEN, is_listing, split_key
 from seedrun.model.manifest import Data, WriteMode
 from seedrun.model.observations import Observations, Signature

@@ -8,17 +8,16 @@ from typing import Literal
 
 import msgspec
 
-from seedrun.capture.checksums import (
-    Checksums,
-    digest_of_listing,
-    fingerprint,
-    fingerprint_of_all,
-    is_worth_caching,
-    scan,
-    total_bytes,
-)
+from seedrun.capture.checksums import Checksums, digest_of_listing, is_worth_caching
 from seedrun.capture.file_kinds import kind_of
 from seedrun.capture.secrets import is_secret_file
+from seedrun.capture.signatures import (
+    fingerprint,
+    fingerprint_of_all,
+    scan,
+    signature_now,
+    total_bytes,
+)
 from seedrun.model.manifest import Data
 from seedrun.model.observations import Signature
 from seedrun.project import Project
@@ -101,12 +100,11 @@ class Paths:
 
     def checksum_now(self, kind: str, path: str, recorded: str) -> str | None:
         """The file's present value, by the same method as the recorded one."""
-        files = {} if os.path.isdir(path) else self.scan(path)
-        if not files:
+        if not (signature := signature_now(path)):
             return None
         if kind == "bulk" or recorded.startswith("stat:"):
-            return fingerprint(files[path])
-        return self._checksums.of_files(files, path)[path]
+            return fingerprint(signature)
+        return self._checksums.of_files({path: signature}, path)[path]
 
     def _folder(
         self, path: str, files: dict[str, Signature], kind: str | None, origin: Origin

@@ -244,3 +244,5 @@ def main() -> None:
     descriptor = int(sys.argv[1])
     os.set_inheritable(descriptor, False)
     Supervisor(_socket.socket(fileno=descriptor)).serve()
+    # seedrun is waiting, and there is nothing to tidy up.
+    os._exit(0)

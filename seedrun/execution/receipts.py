@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import cast
 
 from seedrun.analysis.pins import left_pinned
-from seedrun.capture.checksums import signature_now
+from seedrun.capture.signatures import signature_now
 from seedrun.child._seedrun.run import CALLS
 from seedrun.execution.model_uses import ModelUses
 from seedrun.model.manifest import Pin, Source, SourceKind, WriteMode

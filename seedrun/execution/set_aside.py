@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from seedrun.capture.checksums import scan, signature_now
+from seedrun.capture.signatures import scan, signature_now
 from seedrun.errors import SeedrunError, listed
 from seedrun.execution.experiment import Job
 from seedrun.execution.inject import fill

@@ -1,12 +1,14 @@
 import hashlib
 import os
+import threading
 import time
 
 import pytest
 
-from seedrun.capture import checksums
-from seedrun.capture.checksums import Checksums, TooManyFiles, scan
+from seedrun.capture import hashing
+from seedrun.capture.checksums import Checksums
 from seedrun.capture.paths import Paths
+from seedrun.capture.signatures import TooManyFiles, scan
 from seedrun.project import Project
 
 
@@ -14,8 +16,8 @@ from seedrun.project import Project
 def hashed(monkeypatch):
     """The files that were really read."""
     paths = []
-    real = checksums._hash
-    monkeypatch.setattr(checksums, "_hash", lambda p, s: paths.append(p) or real(p, s))
+    real = hashing._hash
+    monkeypatch.setattr(hashing, "_hash", lambda p, s: paths.append(p) or real(p, s))
     return paths
 
 
@@ -103,3 +105,18 @@ def test_a_cached_folder_shows_every_change_and_only_that_is_read(tmp_path, hash
         assert len(hashed) == reads
         assert after["data:data/"] != before["data:data/"]
         assert after == inputs(f"empty cache {index}")
+
+
+def test_files_that_are_slow_to_read_are_read_side_by_side(tmp_path, monkeypatch):
+    def slowly(path, signature):
+        time.sleep(0.001)
+        threads.add(threading.get_ident())
+        return real(path, signature)
+
+    for number in range(1000):
+        (tmp_path / str(number)).write_text(str(number))
+    files, threads, real = scan(str(tmp_path)), set(), hashing._hash
+    expected = hashing.hash_files(files)
+    monkeypatch.setattr(hashing, "_hash", slowly)
+    assert list(hashing.hash_files(files).items()) == list(expected.items())
+    assert len(threads) > 2

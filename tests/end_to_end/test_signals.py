@@ -115,3 +115,16 @@ def test_peak_memory_is_the_scripts_own(folder):
     small, large = (run["peak_memory_bytes"] for run in folder.runs("train"))
     assert small < 30e6
     assert 200e6 < large < 250e6
+
+
+def test_ctrl_c_does_not_wait_for_large_files_to_be_hashed(folder):
+    for number in range(2):
+        os.truncate(folder.write(f"data/{number}", ""), 1 << 40)
+    process = folder.start("exec", "--data", "data", "--", "true")
+    try:
+        wait_for(lambda: any("/data/" in f.path for f in psutil.Process(process.pid).open_files()))
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 128 + signal.SIGINT
+    finally:
+        process.kill()
+        process.communicate()

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from seedrun.analysis.revisions import inputs_of, written_by
-from seedrun.capture.checksums import Checksums, fingerprint, scan, signature_now
+from seedrun.capture.checksums import Checksums
 from seedrun.capture.git import Repository
 from seedrun.capture.listings import Listing, Listings
+from seedrun.capture.signatures import fingerprint, scan, signature_now
 from seedrun.errors import SeedrunError, listed
 from seedrun.execution.rebuild.site import Site
 from seedrun.model.bundle import is_inside

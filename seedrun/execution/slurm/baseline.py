@@ -12,9 +12,10 @@ from itertools import islice
 
 import msgspec
 
-from seedrun.capture.checksums import Checksums, fingerprint, signature_now
+from seedrun.capture.checksums import Checksums
 from seedrun.capture.file_kinds import is_written_by_hand
 from seedrun.capture.secrets import is_secret_file
+from seedrun.capture.signatures import fingerprint, signature_now
 from seedrun.model.inputs import FILE_KINDS, OUTPUT, REWRITTEN, split_key
 from seedrun.model.observations import Signature
 from seedrun.project import Project
