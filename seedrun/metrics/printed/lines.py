@@ -12,14 +12,16 @@ from seedrun.metrics.printed.sections import Sections
 from seedrun.metrics.records.cells import parse_number
 from seedrun.metrics.series import NO_STEP
 
-SHAPE = bytes.maketrans(b"123456789", b"000000000")
+_SHAPE = bytes.maketrans(b"123456789", b"000000000")
 # Headers and headings are looked for this many lines back.
 LOOK_BACK = 8
 # Of a longer line, the end is read.
 _LONGEST_LINE = 1 << 16
 _CACHE_BYTES = 2_000_000
 # Quick tests, of which a line with a value passes one. A number that ends as a value would:
-_NUMERIC = re.compile(rb"0(?:\.0|%|e[-+]0|(?<![\w:.-]0)0*+(?:\s*+$|[,;]|\s*+[|\xe2]|\s\s|\t))")
+_NUMERIC = re.compile(
+    rb"0(?:\.0(?<!0:00:00\.0)|%|e[-+]0|(?<![\w:.-]0)0*+(?:\s*+$|[,;]|\s*+[|\xe2]|\s\s|\t))"
+)
 # A value after a sign or a border (\x82 ends `│`, and \x9a ends `：`):
 _SIGNED = re.compile(
     rb"""[:=>|\x82\x9a{\[](?<!0:)\s*+(?:$|["'$(\[]?[-+.]?(?:0|[nNiI][aAnoOu/]|tensor|np\.))"""
@@ -54,8 +56,6 @@ class LineReader:
         self._sections = Sections()
         self._plans: dict[bytes, _Plan | None] = {}
         self._cached_bytes = 0
-        # The shapes known to hold nothing.
-        self.barren: set[bytes] = set()
 
     def read(self, lines: list[bytes], index: int, number: int) -> bool:
         """Whether the line stands alone, so that passing over it would not affect the next."""
@@ -67,6 +67,11 @@ class LineReader:
             self._read(lines, index, number, redrawn=any(frames))
             return False
         return self._read(lines, index, number, redrawn=False)
+
+    def is_barren(self, piece: bytes) -> bool:
+        """Whether no line of it can hold a metric."""
+        shapes = set(piece.translate(_SHAPE).replace(b"\r", b"\n").split(b"\n"))
+        return not any(len(shape) > _LONGEST_LINE or self._plan(shape) for shape in shapes)
 
     def close(self) -> None:
         self._grids.close()
@@ -89,17 +94,14 @@ class LineReader:
         return not (self.objects.is_open or (line.is_bar if line else is_row))
 
     def _plan(self, raw: bytes) -> _Plan | None:
-        shape = raw.translate(SHAPE)
+        shape = raw.translate(_SHAPE)
         if shape in self._plans:
             return self._plans[shape]
         if self._cached_bytes > _CACHE_BYTES:
             self._plans.clear()
-            self.barren.clear()
             self._cached_bytes = 0
         plan = self._plans[shape] = _make_plan(shape)
         self._cached_bytes += 100 + len(shape) * (8 if plan else 1)
-        if plan is None:
-            self.barren.add(shape)
         return plan
 
     def _read_pairs(

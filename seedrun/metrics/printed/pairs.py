@@ -39,6 +39,8 @@ _VALUE = re.compile(
       | (?P<none>None|null|N/A|n/a)\b )""",
     re.VERBOSE,
 )
+# A hash or UUID: a word of eight or more hexadecimal digits, with both figures and letters.
+HASH = re.compile(r"[\da-f](?<![\w.].)(?=\d*+[a-f-])(?=[a-f]*+\d)[\da-f]{7}[\da-f-]*+(?![\w.])")
 # What may join a label to its number. The colons of a clock time do not.
 _SIGN = re.compile(r"[:：=>→](?!00:00)(?<!00:00:)")
 _CONTINUES = re.compile(
@@ -146,6 +148,8 @@ def _value(shape: str, number: re.Match[str], lead: Lead) -> tuple[slice, Read] 
         is_share = lead.is_measure or lead.name.endswith(("correct", "solved", "passed"))
         return (slice(start, end), _fraction) if is_share else None
     if _CONTINUES.match(shape, end) and not (lead.sign and _UNIT.match(shape, end)):
+        return None
+    if HASH.match(shape, start):
         return None
     if shape[start - 1] == "[" and not shape.startswith(("]", ".]"), end):
         return None

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from seedrun.metrics.logs import PIECE_BYTES, pieces, plain
 from seedrun.metrics.printed.ledger import Ledger
-from seedrun.metrics.printed.lines import LOOK_BACK, SHAPE, LineReader
+from seedrun.metrics.printed.lines import LOOK_BACK, LineReader
+from seedrun.metrics.printed.pairs import HASH
 from seedrun.metrics.series import MOST_POINTS, Readings, Series
 
 _DIGITS = b"0123456789"
-# A hash or UUID: a word of eight or more hexadecimal digits, with both figures and letters.
-_HASH = re.compile(rb"[\da-f](?<![\w.].)(?=\d*+[a-f-])(?=[a-f]*+\d)[\da-f]{7}[\da-f-]*+(?![\w.])")
+_HASH = re.compile(HASH.pattern.encode())
 # The filled part of a tqdm bar, which would give its frames a thousand shapes.
 _BAR_FILL = re.compile(rb"%\|(?:\xe2\x96[\x88-\x8f])++ *+\|")
 _MOST_KINDS = 2_000
@@ -73,15 +73,14 @@ class _Scanner:
         piece = plain(_without_binary(piece))
         if b"\x96" in piece:
             piece = _BAR_FILL.sub("%|█|".encode(), piece)
-        if not self._is_fruitful and not self.reader.objects.is_open:
-            shapes = piece.translate(SHAPE).split(b"\n")
-            if self.reader.barren.issuperset(shapes[:-1] if not shapes[-1] else shapes):
-                self._before = piece[-2000:].splitlines()[-LOOK_BACK:]
-                return False
         piece = piece.removesuffix(b"\n")
+        alike = _without_hashes(piece)
+        if not (self._is_fruitful or self.reader.objects.is_open) and self.reader.is_barren(alike):
+            self._before = piece[-2000:].split(b"\n")[-LOOK_BACK:]
+            return False
         lines = self._before + piece.split(b"\n")
         self._is_fruitful = False
-        self._read_lines(lines, _keys(piece), first)
+        self._read_lines(lines, alike.translate(None, _DIGITS).split(b"\n"), first)
         self._before = lines[-LOOK_BACK:]
         return self._is_fruitful or self.reader.objects.is_open
 
@@ -141,12 +140,9 @@ class _Scanner:
             self._kinds[key] = _Kind(fed)
 
 
-def _keys(piece: bytes) -> list[bytes]:
-    """Each line's kind. Hashes are slow to find, so only lines that differ are searched."""
-    keys = piece.translate(None, _DIGITS).split(b"\n")
-    if len(set(keys[:100])) > 30 and _HASH.search(piece, 0, 4096):
-        keys = _HASH.sub(b"#", piece).translate(None, _DIGITS).split(b"\n")
-    return keys
+def _without_hashes(piece: bytes) -> bytes:
+    """They are slow to find, so a piece is searched only if its start has one."""
+    return _HASH.sub(b"_hash_", piece) if _HASH.search(piece, 0, 512) else piece
 
 
 def _is_full(kind: _Kind, fed: list[Series]) -> bool:

@@ -75,6 +75,7 @@ STYLES = [
 ]
 NOT_METRICS = [
     "[CV 1/5] END ....C=1;, score=0.967 total time=   0.0s",
+    "commit: 1234e567, request=12345678-abcd-4000-8000-0123456789ab",
     "Namespace(lr=0.1, foo=0.3)",
     "  (1): Dropout(p=0.5, inplace=False)",
     "Python: 3.11.7, date: 2024-01-01, at: 10:00:01, ip: 10.0.0.1, shape: (100, 3)",
