@@ -1,4 +1,4 @@
-"""Getting seedrun's hook into a run's Python processes, and reading what it saw."""
+"""Getting seedrun's hook into a run's Python processes."""
 
 import os
 import re
@@ -9,10 +9,7 @@ import seedrun.child
 from seedrun.capture.programs import starts_python
 from seedrun.child._seedrun import run
 from seedrun.child._seedrun.streams import derive
-from seedrun.execution.receipts import read
 from seedrun.model.options import RunOptions
-
-__all__ = ["read", "variables"]
 
 FOLDER = os.path.dirname(seedrun.child.__file__)
 XLA_DETERMINISTIC = "--xla_gpu_deterministic_ops=true"

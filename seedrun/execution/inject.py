@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from seedrun.capture.programs import words_of
-from seedrun.child._seedrun.streams import derive
+from seedrun.child._seedrun.streams import derive, variable
 from seedrun.errors import SeedrunError
 from seedrun.execution import hook
 from seedrun.execution.experiment import Experiment, Job
@@ -48,7 +48,7 @@ def variables_of(job: Job, files: RunFiles) -> dict[str, str]:
     variables["SEEDRUN_METRICS"] = str(files.metrics)
     variables["SEEDRUN_ROOT"] = str(experiment.project.root)
     for name, seed in streams_of(job).items():
-        variables[f"SEEDRUN_SEED_{name.upper().replace('-', '_')}"] = str(seed)
+        variables[variable(name)] = str(seed)
     variables |= hook.variables(
         experiment.environment | job.variables,
         files.receipts,

@@ -5,10 +5,9 @@ import heapq
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
 
-from seedrun.model.manifest import ModelUse, ModelVia
+from seedrun.model.manifest import ModelUse, ModelVia, timestamp
 from seedrun.project import storable
 
 MOST_SETTINGS = 8
@@ -34,7 +33,7 @@ class _Tally:
 
     def finish(self) -> ModelUse:
         use = self.use
-        use.first_call, use.last_call = _timestamp(self.first), _timestamp(self.last)
+        use.first_call, use.last_call = timestamp(self.first), timestamp(self.last)
         if self.replies:
             # Sorted, since concurrent calls are answered in any order.
             lines = sorted(f"{request} {sorted(own)}" for request, own in self.replies.items())
@@ -116,8 +115,3 @@ def _finite(value: Any) -> float | None:
 
 def _whole(value: object) -> int | None:
     return int(str(value)) if str(value).removeprefix("-").isdecimal() else None
-
-
-def _timestamp(time: float) -> str:
-    moment = datetime.fromtimestamp(time, UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,48 +1,46 @@
 """Reading the lines that the hook appends, from any number of processes, as a run goes."""
 
-import bisect
 import contextlib
 import json
 import os
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import cast
 
-from seedrun.analysis.pins import left_pinned
 from seedrun.capture.signatures import signature_now
 from seedrun.child._seedrun.run import CALLS
 from seedrun.execution.model_uses import ModelUses
-from seedrun.model.manifest import Pin, Source, SourceKind, WriteMode
+from seedrun.execution.seed_sources import SeedSources
+from seedrun.model.manifest import WriteMode
 from seedrun.model.observations import Interpreter, Observations, Signature
 from seedrun.project import storable
 
-# Libraries that draw from generators of their own, in native code.
-UNWATCHED = ("catboost", "cupy", "lightgbm", "llama_cpp", "mlx", "numba", "vllm", "xgboost")
-MOST_SOURCES = 500
-VALUES_SHOWN = 4
-
-Key = tuple[str, ...]
+# The parts of the hook that can fail and leave the record of the generators whole.
+_APART_FROM_SEEDING = {"files", "listings", "native_files", "databases", "hosted", "hub"}
 
 
 def read(receipts: Path) -> Observations:
     """What the hook saw, also of a run that crashed. Empty where no hook ran."""
     reader = _Reader()
-    _replay(str(receipts), reader)
+    _replay(str(receipts), reader, reader.sources)
     _replay(f"{receipts}{CALLS}", reader.models)
     return reader.finish()
 
 
-def _replay(path: str, reader: object) -> None:
+def _replay(path: str, *readers: object) -> None:
+    handlers: dict[str, Callable[..., object]] = {
+        name.removeprefix("on_"): getattr(reader, name)
+        for reader in readers
+        for name in dir(reader)
+        if name.startswith("on_")
+    }
     with contextlib.suppress(FileNotFoundError), open(path, "rb") as file:
         for line in file:
             # A kill or a full disk can cut a line short.
             if line.endswith(b"\n"):
                 kind, *fields = _fields(line[:-1].decode("utf-8", "surrogateescape"))
-                handle: Callable[..., None] | None = getattr(reader, f"on_{kind}", None)
                 with contextlib.suppress(TypeError, ValueError, KeyError):
-                    if handle:
-                        handle(*fields)
+                    handlers[kind](*fields)
 
 
 def _fields(line: str) -> list[str]:
@@ -53,20 +51,17 @@ def _fields(line: str) -> list[str]:
 
 
 class _Reader:
-    """Has a method `on_KIND` for each kind of line."""
+    """Has a method `on_KIND` for each kind of line that is not about seeding or models."""
 
     def __init__(self) -> None:
         self.seen = Observations()
         self.models = ModelUses()
+        self.sources = SeedSources(self.seen.seeding)
         self.root = ""
         self.latest_interpreter: Interpreter | None = None
-        self.sources: dict[Key, Source] = {}
-        self.constants: dict[Key, int] = {}
+        # For each file written, whether its content can depend on the seed; see `files._origin`.
         self.origins: dict[str, str] = {}
         self.folders: set[str] = set()
-        self.handed: set[str] = set()
-        self.watching = 0
-        self.option_unused = False
 
     def on_script(self, root: str, executable: str, version: str, *paths: str) -> None:
         self.root = root
@@ -89,10 +84,6 @@ class _Reader:
 
     def on_variable(self, name: str) -> None:
         self.seen.variables.add(name)
-
-    def on_stream(self, name: str) -> None:
-        if name not in self.seen.seeding.streams_read:
-            self.seen.seeding.streams_read.append(name)
 
     def on_read(self, path: str, size: str, modified: str, changed: str, inode: str) -> None:
         if path not in self.origins:
@@ -120,51 +111,6 @@ class _Reader:
     def on_full(self) -> None:
         self.seen.faults["files"] = "the run used too many files to list them all; name --data"
 
-    def on_watching(self) -> None:
-        self.watching += 1
-
-    def on_finished(self) -> None:
-        self.watching -= 1
-
-    def on_source(self, *fields: str) -> None:
-        generator, kind, library, callers, where, time = map(storable, fields)
-        source = Source(
-            generator=generator,
-            kind=cast(SourceKind, kind),
-            library=library,
-            callers=callers,
-            where=where,
-            order=int(time),
-        )
-        self.sources.setdefault(fields[:5], source)
-
-    def on_value(self, *fields: str) -> None:
-        key, (value, constant) = fields[:5], map(int, fields[5:])
-        self.sources[key].values.append(value)
-        if constant:
-            self.constants.setdefault(key, value)
-
-    def on_drew(self, *fields: str) -> None:
-        source = self.sources[fields[:5]]
-        source.drawn_after = max(source.drawn_after or 0, int(fields[5]))
-
-    def on_overridden(self, *fields: str) -> None:
-        pin = Pin(generator=fields[0], value=int(fields[5]), where=storable(fields[4]))
-        if pin not in self.seen.seeding.overridden[:MOST_SOURCES]:
-            self.seen.seeding.overridden.append(pin)
-
-    def on_handed(self, route: str) -> None:
-        self.handed.add(route)
-
-    def on_unused(self) -> None:
-        self.option_unused = True
-
-    def on_arguments(self, *arguments: str) -> None:
-        self.seen.seeding.arguments = list(arguments)
-
-    def on_deterministic(self) -> None:
-        self.seen.seeding.deterministic = True
-
     def on_note(self, text: str, time: str) -> None:
         facts = json.loads(text.encode(errors="replace"), parse_constant=_strict)
         self.seen.notes.update(facts)
@@ -177,31 +123,13 @@ class _Reader:
         self.seen.faults[part] = f"seedrun's hook raised {error}"
 
     def finish(self) -> Observations:
-        seen, seeding = self.seen, self.seen.seeding
+        seen = self.seen
         seen.interpreter = seen.interpreter or self.latest_interpreter
         seen.models = self.models.finish()
-        seeding.via = ["argv"] if seeding.arguments else []
-        if any(source.kind in ("run", "fresh") for source in self.sources.values()):
-            seeding.via.append("generators")
-        seeding.handed = sorted(self.handed - ({"option"} if self.option_unused else set()))
-        seeding.unwatched = sorted(seen.imported.intersection(UNWATCHED))
-        self._finish_sources()
+        is_blind = bool(seen.faults.keys() - _APART_FROM_SEEDING)
+        self.sources.finish(seen.imported, bool(seen.interpreter) and not is_blind)
         self._finish_writes()
         return seen
-
-    def _finish_sources(self) -> None:
-        sources = list(self.sources.values())
-        _condense(sources)
-        constants = {id(self.sources[key]): value for key, value in self.constants.items()}
-        pins = [
-            Pin(generator=source.generator, value=constants[id(source)], where=source.where)
-            for source in left_pinned(sources, lambda source: id(source) in constants)
-        ]
-        self.seen.seeding.pinned = list({repr(pin): pin for pin in pins}.values())
-        blind = self.seen.faults.keys() - {"files", "hosted", "hub"}
-        if self.seen.interpreter and self.watching <= 0 and not blind:
-            kept = [s for s in sources if s.values or s.drawn_after is not None]
-            self.seen.seeding.sources = kept if len(kept) <= MOST_SOURCES else None
 
     def _finish_writes(self) -> None:
         scratch = os.path.join(os.environ.get("TMPDIR") or "/tmp", "")
@@ -212,14 +140,9 @@ class _Reader:
         }
         for path in list(self.seen.writes):
             # numpy.memmap, for one, opens a file for writing unless told otherwise.
-            if path in self.seen.reads and _is_as_read(path, self.seen.reads[path]):
-                del self.seen.writes[path]
-                continue
-            if (
-                path.startswith(scratch)
-                and not path.startswith(prefix)
-                and not os.path.exists(path)
-            ):
+            is_untouched = path in self.seen.reads and _is_as_read(path, self.seen.reads[path])
+            is_scratch = path.startswith(scratch) and not path.startswith(prefix)
+            if is_untouched or (is_scratch and not os.path.exists(path)):
                 del self.seen.writes[path]
                 continue
             if self.origins[path] in lists:
@@ -238,17 +161,6 @@ def _is_as_read(path: str, then: Signature) -> bool:
     return signature_now(path) == then and not (journal and journal[0])
 
 
-def _condense(sources: list[Source]) -> None:
-    """Replace clock readings by their order, and long lists of values by a digest."""
-    times = sorted({source.order for source in sources} - {0})
-    for source in sources:
-        source.order = bisect.bisect_right(times, source.order)
-        values = sorted(set(source.values))
-        source.values = values[:VALUES_SHOWN]
-        source.digest = zlib.crc32(repr(values).encode()) if values[VALUES_SHOWN:] else 0
-        if source.drawn_after is not None:
-            source.drawn_after = bisect.bisect_right(times, source.drawn_after)
-
-
 def _strict(constant: str) -> str:
+    """Strict JSON has no NaN or Infinity, so they become text."""
     return str(float(constant))

@@ -2,15 +2,15 @@
 
 import contextlib
 import signal
+import time
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from seedrun.capture.hardware import kills_for_memory
-from seedrun.execution import hook, inject, warm
+from seedrun.execution import inject, receipts, warm
 from seedrun.execution.experiment import Experiment, Job
 from seedrun.execution.probes import Probes
 from seedrun.execution.process import Guard, Launch, Outcome
@@ -20,7 +20,7 @@ from seedrun.metrics.collect import collect
 from seedrun.metrics.files import Snapshot, snapshot
 from seedrun.metrics.logs import last_lines
 from seedrun.model.inputs import changes
-from seedrun.model.manifest import Environment, Manifest, SlurmTask, Status
+from seedrun.model.manifest import Environment, Manifest, SlurmTask, Status, timestamp
 from seedrun.model.observations import Observations
 from seedrun.project import storable
 from seedrun.render.progress import Echo
@@ -124,10 +124,10 @@ class Runner:
             if relay.log_error:
                 run.missing[log.name] = f"it is cut short ({relay.log_error})"
         self._read_metrics(attempt, relays)
-        seen = hook.read(files.receipts)
+        seen = receipts.read(files.receipts)
         # The manifest keeps what they say, with secrets masked.
-        for receipts in (files.receipts, files.calls):
-            receipts.unlink(missing_ok=True)
+        for path in (files.receipts, files.calls):
+            path.unlink(missing_ok=True)
         self._take_observations(attempt, seen)
         with self._lock:
             self._starter.note(run.start, outcome, seen)
@@ -160,7 +160,7 @@ class Runner:
             sweep=experiment.sweep,
             directory=storable(str(files.directory)),
             status="running",
-            started=datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+            started=timestamp(time.time()),
             owner=this_process(),
         )
 

@@ -136,6 +136,7 @@ def hints(experiments: Iterable[Experiment], recorded: Iterable[Manifest], slots
 
 def _has_target(experiment: Experiment) -> bool:
     try:
-        return bool(target_of(experiment))
+        target_of(experiment)
     except Cold:
         return False
+    return True

@@ -1,6 +1,7 @@
 """The record of one run. docs/store.md describes each field for users."""
 
 from collections import Counter
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 import msgspec
@@ -17,6 +18,12 @@ UNFINISHED = "pending", "running"
 Purpose = Literal["final", "search", "verify", "variance"]
 WriteMode = Literal["replace", "append"]
 Agreement = Literal["identical", "close", "different"]
+
+
+def timestamp(seconds: float) -> str:
+    """A moment since the epoch, as manifests hold it."""
+    moment = datetime.fromtimestamp(seconds, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class Code(msgspec.Struct, kw_only=True):

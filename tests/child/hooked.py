@@ -5,6 +5,7 @@ import os
 import shlex
 
 from seedrun.execution import hook
+from seedrun.execution.receipts import read
 from seedrun.model.options import RunOptions
 
 _numbers = itertools.count()
@@ -20,7 +21,7 @@ def hooked(folder, command, seed=3, *, code=0, env=None, seed_in_argv=False, **o
         env, receipts, RunOptions(**options), seed_in_argv=seed_in_argv, command=argv
     )
     done = folder.run(*argv, env=env, code=code)
-    return done.stdout.strip(), hook.read(receipts)
+    return done.stdout.strip(), read(receipts)
 
 
 def names(folder, paths):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from seedrun.child._seedrun.streams import derive
-from seedrun.execution import hook
+from seedrun.execution import hook, receipts
 from seedrun.model.options import RunOptions
 from tests.child.hooked import hooked, names
 
@@ -50,6 +50,42 @@ def test_another_python_without_seedrun(folder, version):
     assert (names(folder, seen.reads), names(folder, seen.writes)) == (["data.txt"], ["out.txt"])
     assert [(pin.value, pin.where) for pin in seen.seeding.pinned] == [(42, "pkg/train.py:11")]
     assert (seen.variables, seen.faults) == ({"LR"}, {})
+
+
+@pytest.mark.parametrize("version", ["3.8", "3.10", "3.12", "3.13"])
+def test_globs_where_pathlib_was_loaded_before_the_hook(folder, version):
+    folder.write("site/sitecustomize.py", "import glob, pathlib")
+    folder.write("data/cats/a.txt", "1")
+    folder.write(
+        "train.py",
+        """
+        import glob, pathlib
+        both = pathlib.Path("data").glob("c*/*.txt"), glob.iglob("data/cats/*.csv")
+        print([path.read_text() for paths in both for path in paths])
+        """,
+    )
+    printed, seen = hooked(folder, f"{other_python(version)} train.py", env={"PYTHONPATH": "site"})
+    assert (printed, names(folder, seen.reads), seen.faults) == ("['1']", ["data/cats/a.txt"], {})
+    assert seen.listings == {
+        (f"{folder.root}/data", "c*/"): {"cats/"},
+        (f"{folder.root}/data/cats", "*.txt"): {"a.txt"},
+        (f"{folder.root}/data/cats", "*.csv"): {"a.txt"},
+    }
+
+
+@pytest.mark.parametrize("version", ["3.8", "3.10", "3.13", "3.14"])
+def test_a_c_type_can_be_watched_and_stays_closed(folder, version):
+    folder.write(
+        "train.py",
+        """
+        import itertools
+        from _seedrun.patching import watch
+        watch(itertools.count, "__init__", after=lambda call: print(call.args[1]))
+        print(next(itertools.count(7)))
+        itertools.count.more = 1
+        """,
+    )
+    assert hooked(folder, f"{other_python(version)} train.py", code=1)[0] == "7\n7"
 
 
 @pytest.mark.parametrize("version", ["2.7", "3.6"])
@@ -149,7 +185,7 @@ def test_a_server_can_import_first_and_fork_each_run(folder):
 
     expected = [f"{random.Random(seed).random()} {RandomState(seed).rand()}" for seed in (1, 2)]
     assert done.stdout.splitlines() == expected
-    seen = hook.read(Path(f"{stem}2"))
+    seen = receipts.read(Path(f"{stem}2"))
     assert "numpy" in seen.imported
     assert [source.generator for source in seen.seeding.sources] == ["random", "numpy"]
 

@@ -98,7 +98,8 @@ def test_a_committed_store_is_no_input(project):
 
 @pytest.mark.parametrize(("added", "level"), [("extra.txt", "warning"), ("notes.txt", None)])
 def test_an_optional_file_added_between_calls_is_named(folder, added, level):
-    folder.write("train.py", "import os; os.path.exists('extra.txt') and open('extra.txt')")
+    reads = "import os; os.path.exists('extra.txt') and open('extra.txt')"
+    folder.write("train.py", f"{reads}; print('acc: 1')")
     folder.seedrun("exec", "--seeds", "0-1", "--", "python", "train.py")
     folder.write(added, "b")
     folder.seedrun("exec", "--seeds", "2", "--", "python", "train.py")

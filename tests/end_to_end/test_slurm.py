@@ -228,6 +228,16 @@ def test_an_edit_while_every_task_is_queued_leaves_nothing_to_pool(folder, clust
     folder.seedrun("report", "train", "--allow-missing", code=3)
 
 
+def test_a_file_added_to_a_listed_folder_keeps_a_queued_task_from_starting(folder, cluster):
+    folder.write("train.py", script("import glob; [*map(open, glob.glob('data/*.csv'))]"))
+    folder.write("data/a.csv", "")
+    folder.seedrun("exec", "--seeds", "0", *TRAIN)
+    folder.seedrun(*HELD, "--detach", "--seeds", "1", *TRAIN)
+    folder.write("data/b.csv", "")
+    finish(folder, cluster)
+    assert "not started, because the listing of data/*.csv" in folder.runs("train")[1]["failure"]
+
+
 def test_tracked_files_decide_for_other_programs(project, cluster):
     project.write("run.sh", ". ./settings.sh; echo score: $SEED")
     project.write("settings.sh", "a=1")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from seedrun.errors import listed
-from seedrun.model.inputs import split_key
+from seedrun.model.inputs import READ_KINDS, split_key
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Level, Revision
 
@@ -132,8 +132,7 @@ def _reads(runs: list[_Run]) -> Iterator[tuple[str, _Case]]:
 def _was_read(kind: str, path: str, run: _Run) -> bool:
     """A path in the command is an input too, even where the run then only writes it."""
     rewritten = path in run.manifest.outputs
-    is_file = kind in ("data", "bulk", "config")
-    return is_file and (not rewritten or path in run.manifest.seeding.updated)
+    return kind in READ_KINDS and (not rewritten or path in run.manifest.seeding.updated)
 
 
 def _kind_of_read(path: str, writer: _Run, reader: _Run) -> str:

@@ -59,19 +59,20 @@ def note(file: Any, mode: str) -> None:
     if path not in _counted and noise.is_noise(path, direct):
         return
     _counted.add(path)
-    if "r" in mode:
-        _note_read(path)
+    if "r" in mode and (found := signature(path)):
+        write("read", path, *found)
     if mode.strip("rbtU"):
         write("write", path, "append" if "a" in mode else "replace", _origin())
 
 
-def _note_read(path: str) -> None:
+def signature(path: str) -> tuple[int, ...]:
+    """What changes when a file does. Empty for anything but a regular file."""
     try:
         found = os.stat(path)
     except OSError:
-        return
-    if stat.S_ISREG(found.st_mode):
-        write("read", path, found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino)
+        return ()
+    numbers = found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino
+    return numbers if stat.S_ISREG(found.st_mode) else ()
 
 
 def write(*fields: object) -> None:

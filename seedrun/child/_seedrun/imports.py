@@ -7,7 +7,6 @@ import sys
 import time
 
 from . import places, run
-from .openers import OPENERS
 from .patching import Call, attempt, watch
 from .streams import sha256
 
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 
 # A module of the script's, and the `FILE:FUNCTION` of this package that is then called with it.
 PATCHES = {
-    **{row[0]: "libraries.native_files:patch" for row in OPENERS},
     "sentencepiece": "libraries.native_files:patch_sentencepiece",
     "sqlite3.dbapi2": "libraries.databases:patch_sqlite",
     "duckdb": "libraries.databases:patch_duckdb",
@@ -59,9 +57,10 @@ _bootstrap = sys.modules["_frozen_importlib"]
 _machinery = sys.modules["_frozen_importlib_external"]
 # What .pth files and the user's sitecustomize loaded is no input of the script.
 _loaded_before = frozenset(sys.modules)
-_read_bytes = sys.modules["_io"].FileIO
 _patched: set[str] = set()
 _import_began = 0.0
+_NO_LIBRARIES = {*getattr(sys, "stdlib_module_names", ()), "__main__", "_seedrun", "sitecustomize"}
+_knows_openers = False
 
 
 def install() -> None:
@@ -71,8 +70,8 @@ def install() -> None:
     watch(_bootstrap._ModuleLockManager, "__exit__", before=_import_ended)
     sys.meta_path.insert(0, Patcher())
     sys.meta_path.append(Api())
-    for name in PATCHES:
-        if name in sys.modules:
+    for name in list(sys.modules):
+        if _has_patch(name):
             attempt(_patch, name)
 
 
@@ -88,8 +87,7 @@ def record_code(filename: str) -> None:
     path = os.path.abspath(filename)
     if path not in run.code and places.is_own(filename) and os.path.isfile(path):
         run.code.add(path)
-        with _read_bytes(path) as file:
-            run.write("module", path, sha256(file.read()).hexdigest())
+        run.write("module", path, sha256(run.read_bytes(path)).hexdigest())
 
 
 def _loading(call: Call) -> None:
@@ -122,6 +120,18 @@ def _record(name: str, path: str) -> None:
         record_code(path)
 
 
+def _has_patch(name: str) -> bool:
+    global _knows_openers
+    # Their table is loaded with the first library, which keeps it out of the start-up.
+    if not _knows_openers and name.partition(".")[0] not in _NO_LIBRARIES:
+        from .openers import OPENERS
+
+        for module, *_ in OPENERS:
+            PATCHES.setdefault(module, "libraries.native_files:patch")
+        _knows_openers = True
+    return name in PATCHES and name not in _patched
+
+
 def _patch(name: str) -> None:
     if name in _patched:
         return
@@ -139,7 +149,7 @@ class Patcher:
         self.finding: set[str] = set()
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name not in PATCHES or name in _patched or name in self.finding:
+        if not _has_patch(name) or name in self.finding:
             return None
         self.finding.add(name)
         try:

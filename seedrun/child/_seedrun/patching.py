@@ -42,9 +42,12 @@ class Call:
 class Builtin:
     """Stands in for a C function: it equals the original and never binds as a method."""
 
+    # As a slot, `__call__` can be each instance's own, and adds no frame.
+    __slots__ = ("__call__", "__dict__", "__weakref__")
+
     def __init__(self, original: Any, wrapper: Any) -> None:
+        self.__call__ = wrapper
         self.__dict__.update(__wrapped__=original, __doc__=original.__doc__)
-        self.__class__ = type("builtin", (Builtin,), {"__call__": staticmethod(wrapper)})
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.__wrapped__, name)
@@ -66,7 +69,9 @@ def attempt(function: Callable[..., object], *args: object) -> None:
     try:
         function(*args)
     except Exception as error:
-        run.fault(function.__module__.rpartition(".")[2].rstrip("_"), error)
+        # A `partial` keeps its function in `func`.
+        module = getattr(function, "func", function).__module__
+        run.fault(module.rpartition(".")[2].rstrip("_"), error)
 
 
 def hide_frame(error: BaseException) -> None:

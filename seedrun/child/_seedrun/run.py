@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 
@@ -15,7 +16,7 @@ TYPED = "SEEDRUN_HOOK_TYPED"
 # `PID:SEED`, which a process of the run leaves for one that it starts.
 PARENT = "SEEDRUN_HOOK_PARENT"
 
-# Taken before they are patched.
+# Taken before it is patched.
 _open = os.open
 
 active = False
@@ -37,14 +38,15 @@ code: set[str] = set()
 # The installed module whose import is under way, if any; the outermost one.
 importing = ""
 
-_known: set[tuple[object, ...]] = set()
-_counts: dict[str, int] = {}
+# What this process has dealt with already, so that it is reported once.
+known: set[tuple[object, ...]] = set()
+counts: dict[str, int] = {}
 
 
 def adopt(new_seed: int) -> None:
     global own_seed
     own_seed = new_seed
-    _counts.clear()
+    counts.clear()
 
 
 def forget() -> None:
@@ -52,13 +54,19 @@ def forget() -> None:
     global handed
     handed = False
     code.clear()
-    _known.difference_update([fact for fact in _known if fact[0] != "imported"])
+    known.difference_update([fact for fact in known if fact[0] != "imported"])
 
 
 def count(name: str, step: int = 1) -> int:
     """How many of these there have been since the process got its seed."""
-    _counts[name] = number = _counts.get(name, 0) + step
+    counts[name] = number = counts.get(name, 0) + step
     return number
+
+
+def read_bytes(path: str) -> bytes:
+    """Out of the hook's sight, since it is not the script that reads."""
+    with io.FileIO(path) as file:
+        return file.readall()
 
 
 def append(path: str, *fields: object) -> int:
@@ -90,8 +98,8 @@ def write_call(*fields: object) -> None:
 
 def is_new(*fact: object) -> bool:
     """True the first time that this run's process asks about it."""
-    is_known = fact in _known
-    _known.add(fact)
+    is_known = fact in known
+    known.add(fact)
     return not is_known
 
 

@@ -5,13 +5,18 @@ from __future__ import annotations
 import os
 
 from . import places, run
-from .streams import derive
+from .streams import PREFIX, derive
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
 
 _CALLERS_KEPT = 4
+_REPLACEMENTS_KEPT = 10_000
+
+_shortened: dict[str, str] = {}
+# What `overriding` has handed out, which a library may pass on to another generator.
+_replacements: set[int] = set()
 
 
 class Site:
@@ -61,9 +66,6 @@ class Site:
         return not anything_drawn and abs(value) < 10**9
 
 
-_shortened: dict[str, str] = {}
-
-
 def _short(filename: str) -> str:
     if filename not in _shortened:
         _shortened[filename] = _shorten(filename)
@@ -94,13 +96,10 @@ def overriding(value: int) -> int:
     if value in _replacements or str(value) in _stream_seeds():
         return value
     replacement = derive(run.seed, f"override-{value}")
-    if len(_replacements) < 10_000:
+    if len(_replacements) < _REPLACEMENTS_KEPT:
         _replacements.add(replacement)
     return replacement
 
 
-_replacements: set[int] = set()
-
-
 def _stream_seeds() -> list[str]:
-    return [os.environ[name] for name in os.environ if name.startswith("SEEDRUN_SEED_")]
+    return [os.environ[name] for name in os.environ if name.startswith(PREFIX)]

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     State = Callable[[], object]
 
 _VALUES_KEPT = 1000
+# With more private generators from one place, one of them is taken to be used.
+_MOST_AWAITED = 100
 # What a private generator is for, by the module that made it; see `model.manifest.SourceKind`.
 _KINDS = (
     ("sklearn.datasets", "data"),
@@ -73,7 +75,7 @@ class Global:
         self.seeded_by_script = self.drawn_by_import = False
         # Whether the script has yet to draw from it since seedrun seeded it.
         self.is_as_seeded = False
-        _globals.append(self)
+        generators.append(self)
         if run.active:
             self.follow_run()
 
@@ -126,7 +128,8 @@ class Global:
         self.source = next((s for state, s in self.left if state == self.last_state), self.source)
 
 
-_globals: list[Global] = []
+# The global ones of the libraries that are loaded.
+generators: list[Global] = []
 _sources: dict[tuple[str, ...], Source] = {}
 # Private generators not yet seen to draw, each with its first state.
 _undrawn: list[tuple[Source, State, object]] = []
@@ -191,7 +194,7 @@ def await_draw(source: Source | None, state: State | None) -> None:
     """Watch a private generator that was just seeded. Without `state`, take it to be used."""
     if source is None or source.drawn_after:
         return
-    if state is None or awaited(source) >= 100:
+    if state is None or awaited(source) >= _MOST_AWAITED:
         source.drew()
     else:
         _undrawn.append((source, state, state()))
@@ -212,7 +215,7 @@ def unseeded(generator: str) -> Source:
 
 
 def check_draws() -> None:
-    for generator in _globals:
+    for generator in generators:
         generator.check()
     for source, state, first in _undrawn:
         if not source.drawn_after and state() != first:
@@ -222,7 +225,7 @@ def check_draws() -> None:
 
 def discount_import() -> None:
     """Undo what a library drew as it loaded, as seeding by hand after the imports would."""
-    for generator in _globals:
+    for generator in generators:
         generator.check()
         if generator.drawn_by_import and generator.is_as_seeded:
             generator.follow_run()
@@ -238,16 +241,16 @@ def restart() -> None:
     """Seed every global generator, in a process that has just got its seed."""
     _sources.clear()
     _undrawn.clear()
-    for generator in _globals:
+    for generator in generators:
         generator.source = None
-    for generator in _globals:
+    for generator in generators:
         generator.follow_run()
 
 
 def begin_task(seed: int) -> None:
     """Give a pool's task its own streams, but for those that the script seeded in this worker."""
     run.adopt(seed)
-    for generator in _globals:
+    for generator in generators:
         if not generator.seeded_by_script:
             generator.follow_run()
 

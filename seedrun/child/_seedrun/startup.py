@@ -32,7 +32,7 @@ def start() -> None:
     run.active = False
     if not _installed:
         _installed = True
-        for install in (files.install, variables.install, _install, imports.install):
+        for install in (files.install, variables.install, _watch_children, imports.install):
             install()
     if os.environ.get(run.RECEIPTS):
         _read_settings()
@@ -112,7 +112,7 @@ def _unbuffer() -> None:
         stdout.reconfigure(line_buffering=True)
 
 
-def _install() -> None:
+def _watch_children() -> None:
     watch(os, "fork", before=_forking, after=_forked)
     watch(os, "system", before=_running_shell)
 

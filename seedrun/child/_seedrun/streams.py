@@ -2,6 +2,8 @@
 
 import sys
 
+PREFIX = "SEEDRUN_SEED_"
+
 # hashlib loads OpenSSL, which alone would double the hook's start-up time.
 try:
     sha256 = __import__("_sha2" if sys.version_info[:2] >= (3, 12) else "_sha256").sha256
@@ -17,4 +19,4 @@ def derive(seed: int, stream: str) -> int:
 
 def variable(stream: str) -> str:
     """The environment variable that holds a stream's seed."""
-    return "SEEDRUN_SEED_" + stream.upper().replace("-", "_")
+    return PREFIX + stream.upper().replace("-", "_")

@@ -7,6 +7,7 @@ import sys
 
 from . import places, run
 from .patching import attempt, hide_frame
+from .streams import PREFIX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ _AGENTS = ("omegaconf.resolvers.oc", "click.core", "typer._click.core", "typer.c
 
 # The line that last went through the whole environment, which says nothing about any one name.
 _copying: tuple[str, int] | None = None
-_known: set[object] = set()
 
 
 def install() -> None:
@@ -50,6 +50,7 @@ def compiling() -> bool:
 
 
 def _reader() -> FrameType:
+    # Above this function, its caller, `attempt` and the patched method.
     frame = sys._getframe(4)
     while frame.f_back and frame.f_globals.get("__name__") in _PLUMBING:
         frame = frame.f_back
@@ -65,7 +66,7 @@ def _listed() -> None:
 
 
 def _looked_up(key: Any) -> None:
-    if key in _known:
+    if ("variable", key) in run.known:
         return
     frame = _reader()
     name = os.fsdecode(key)
@@ -78,9 +79,9 @@ def _looked_up(key: Any) -> None:
         or (is_seed and not frame.f_code.co_filename.startswith(places.HOOK))
     ) or _copying == (frame.f_code.co_filename, frame.f_lineno):
         return
-    _known.add(key)
-    if name.startswith("SEEDRUN_SEED_"):
-        run.write("stream", name[len("SEEDRUN_SEED_") :].lower())
+    run.known.add(("variable", key))
+    if name.startswith(PREFIX):
+        run.write("stream", name[len(PREFIX) :].lower())
     if is_seed:
         run.hand_over("variable")
     elif not name.startswith(("SEEDRUN_", "_")):

@@ -108,9 +108,6 @@ def _report_if_unused(name: str) -> None:
     use = re.compile(
         rf"""\.{re.escape(name)}\b(?!\s*\()|["']{re.escape(name)}["']|\bvars\b|__dict__|getattr"""
     )
-    for path in list(run.code):
-        with open(path, encoding="utf-8", errors="replace") as file:
-            if use.search(file.read()):
-                return
-    if run.code:
+    texts = (run.read_bytes(path).decode(errors="replace") for path in list(run.code))
+    if run.code and not any(map(use.search, texts)):
         run.write("unused")

@@ -11,7 +11,7 @@ import time
 from importlib.machinery import PathFinder
 
 from .. import places
-from . import read_bytes
+from ..run import read_bytes
 
 # jemalloc, which pyarrow uses, expects to lose this thread in a fork.
 _IDLE_THREADS = ("jemalloc_bg_thd",)

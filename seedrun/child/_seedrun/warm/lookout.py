@@ -115,7 +115,7 @@ class Lookout:
     def _check_draws(self) -> None:
         entropy = run.count("entropy-aside", 0)
         drew, self._entropy = entropy != self._entropy, entropy
-        for generator in getattr(sys.modules.get("_seedrun.sources"), "_globals", ()):
+        for generator in getattr(sys.modules.get("_seedrun.sources"), "generators", ()):
             generator.check()
             drew |= generator.drawn_by_import
             generator.drawn_by_import = False

@@ -15,7 +15,8 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec, resolve_name
 
 from .. import places
-from . import read_bytes, signature
+from ..files import signature
+from ..run import read_bytes
 from .statements import Scope, is_import_error
 
 TYPE_CHECKING = False

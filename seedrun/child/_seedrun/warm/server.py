@@ -16,8 +16,9 @@ import sys
 import time
 from functools import partial
 
-from .. import channel, run, startup, variables
-from . import frozen, hazards, lazy, output, signature
+from .. import channel, run, startup
+from ..files import signature
+from . import frozen, hazards, lazy, output
 from .lookout import Lookout
 from .prologue import End, Prologue
 from .settings import Settings
@@ -124,7 +125,7 @@ class Server:
         if not self._libraries:
             until = f" before {self._remark}" if place else ""
             self._refuse(f"no installed library is imported{until}", 0)
-        self._lines, self._counts = self._lookout.lines, dict(run._counts)
+        self._lines, self._counts = self._lookout.lines, dict(run.counts)
         for fields in self._lines:
             if fields[0] == "read":
                 self._prologue.signatures[fields[1]] = signature(fields[1])
@@ -195,11 +196,10 @@ class Server:
         for generator in self._lookout.unseeded.values():
             generator.seed()
         run.forget()
-        variables._known.clear()
         startup.start()
         for fields in self._lines:
             run.write(*fields)
-        run._counts.update(self._counts)
+        run.counts.update(self._counts)
         output.replay(self._printed)
         lazy.watch_run(shared, self._parts)
 
