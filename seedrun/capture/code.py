@@ -6,6 +6,7 @@ import msgspec
 
 from seedrun.capture.checksums import digest_of_listing
 from seedrun.capture.git import FRESH_SECONDS, GitError, Repository, Tree
+from seedrun.capture.own_files import written_by_seedrun
 from seedrun.capture.secrets import Secrets
 from seedrun.capture.tracked import Tracked, TrackedFiles
 from seedrun.model.manifest import Code
@@ -65,6 +66,9 @@ class CodeCapture:
     def _now(self) -> CodeState:
         try:
             tree = self._repository.tree(self._source)
+            # In a patch, each bundle would end up inside the next one.
+            for name in written_by_seedrun(self._repository.root, tree.changed) - self._source:
+                del tree.changed[name]
             if tree != self._last.tree:
                 self._last = self._describe(tree)
         except GitError as error:

@@ -24,25 +24,26 @@ class Resumption(msgspec.Struct):
 def resume(
     runner: Runner, revisions: Sequence[Revision], seeds: list[int], accepts_change: bool
 ) -> Resumption:
-    survey = runner.survey(Job(runner.experiment, seeds[0]))
     # Nothing can be added to a revision that mixes inputs, so it is as good as none.
     usable = [r for r in revisions if all(f.level != "error" for f in pooling.check(r))]
     newest_first = sorted(usable, key=lambda revision: revision.runs[-1].id, reverse=True)
-    for newest in newest_first[:1]:
-        goes_on = accepts_change and set(seeds) - newest.counted.keys()
-        if not goes_on and models.is_refused(newest):
-            return Resumption(seeds, remark=f"a model changed, so {newest.name} starts again")
+    if not newest_first:
+        return Resumption(seeds)
+    last = newest_first[0]
+    goes_on = accepts_change and not last.counted.keys() >= set(seeds)
+    if not goes_on and models.is_refused(last):
+        return Resumption(seeds, remark=f"a model changed, so {last.name} starts again")
+    survey = runner.survey(Job(runner.experiment, seeds[0]))
     changed = {}
     for revision in newest_first:
         recorded = inputs_of(revision.counted.values() or revision.runs)
         changed[revision] = runner.changes_since(recorded, survey)
         if not changed[revision]:
             return _rest_of(revision, seeds)
-    last = next(iter(newest_first), None)
-    if not last or not last.counted:
+    if not last.counted:
         return Resumption(seeds)
     what = listed(changed[last])
-    if accepts_change and set(seeds) - last.counted.keys():
+    if goes_on:
         rest = _rest_of(last, seeds)
         rest.is_accepted = True
         return rest

@@ -25,7 +25,8 @@ def read_ledger(store: Store) -> list[Entry]:
         except (OSError, ValueError) as error:
             message = f"{path} cannot be read ({error}), so the audit is blind to it. Restore it."
             finding = Finding("damaged-ledger", "warning", "", message)
-            store.damaged += [finding] * (finding not in store.damaged)
+            if finding not in store.damaged:
+                store.damaged.append(finding)
     return ledger
 
 

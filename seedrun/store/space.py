@@ -17,7 +17,7 @@ def free(run: Manifest, *, pretend: bool = False) -> int:
         is_folder = path.is_dir() and not path.is_symlink()
         total += _folder_bytes(path, unlock=not pretend) if is_folder else path.lstat().st_size
         if not pretend:
-            shutil.rmtree(path) if is_folder else path.unlink()
+            (shutil.rmtree if is_folder else os.unlink)(path)
     return total
 
 

@@ -54,3 +54,13 @@ def test_a_bundle_is_found_beside_a_large_data_set_and_counts_once_named(project
     used = files_of(record(project, "b"))
     assert "tracked:data/0.json" in used and not any("a.json" in key for key in used)
     assert "config:results/old/a.json" in files_of(record(project, "c", "results/old/a.json"))
+
+
+def test_a_bundle_that_is_exported_again_is_no_edit_and_stays_out_of_the_next(project):
+    for _ in range(2):
+        project.commit()
+        record(project, "a")
+        project.seedrun("export", "-o", "a.json")
+    assert project.git("status", "--short") == "M a.json"
+    code = record(project, "a")["code"]
+    assert (code["dirty"], code["patch"]) == (False, None)
