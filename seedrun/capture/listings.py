@@ -27,10 +27,8 @@ from seedrun.project import Project, storable
 # In place of the last digest, for a place of work from which nothing was read.
 UNUSED = "unused"
 
-_CLUTTER = re.compile(
-    r"(?i)^(\.|#|~\$|__pycache__|__macosx|thumbs\.db|desktop\.ini)|(~|\.(bak|orig|tmp|lock))$"
-)
-_CACHE = re.compile(r"(?i)cache")
+_CLUTTER_STARTS = (".", "#", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+_CLUTTER_ENDS = ("~", ".bak", ".orig", ".tmp", ".lock")
 _RESULTS = re.compile(
     r"(?i)result|output|checkpoint|ckpt"
     r"|(?<![a-z])(out|log|run|exp|experiment|model|metric|report|plot|fig|figure)s?(?![a-z])"
@@ -54,6 +52,8 @@ class Listing:
         return f"{LISTING}:{os.path.join(self.folder, self.pattern)}"
 
     def matching(self, entries: Iterable[str]) -> set[str]:
+        if self.pattern == "*":
+            return set(entries)
         if self.pattern.endswith("/"):
             return {entry for entry in entries if fnmatchcase(entry, self.pattern)}
         return {entry for entry in entries if fnmatchcase(entry.removesuffix("/"), self.pattern)}
@@ -74,6 +74,10 @@ class Entries:
     def digests(self) -> list[str]:
         last = UNUSED if self.used is None else _digest(self.used)
         return [*map(_digest, (self.shown, self.kept, self.alike)), last]
+
+    def is_as(self, recorded: list[str]) -> bool:
+        """Whether the folder offers what it did then, whatever was read of it."""
+        return any(map(eq, recorded[:-1], self.digests))
 
 
 class Listings:
@@ -126,8 +130,11 @@ class Listings:
     def present_value(self, key: str, recorded: str) -> str:
         """What a run would record now. In doubt it is no change, since the run itself will tell."""
         listing, then = Listing.of_key(key), recorded.split()
-        now = self._now(listing)
-        if now.used is None or UNUSED in then or any(map(eq, then[:-1], now.digests)):
+        names = self._entries_now(listing)
+        if UNUSED in then or _digest(listing.matching(names)) == then[0]:
+            return recorded
+        now = self._judge(listing, names)
+        if now.used is None or now.is_as(then):
             return recorded
         took_all = then[-2] == then[-1]
         # In a place of work, a script that lists everything is likely to pick by name.
@@ -144,36 +151,38 @@ class Listings:
     def needed(self, key: str, recorded: str) -> set[str]:
         """What a repeat must find, read or not, to see the same. Nothing if it is not all here."""
         listing = Listing.of_key(key)
-        now = self._now(listing)
-        is_intact = UNUSED not in recorded and any(map(eq, recorded.split()[:-1], now.digests))
+        now = self._judge(listing, self._entries_now(listing))
+        is_intact = UNUSED not in recorded and now.is_as(recorded.split())
         return set(map(listing.name_of, now.alike)) if is_intact else set()
 
-    def _now(self, listing: Listing) -> Entries:
-        names = []
-        path = self._project.path_of(listing.folder)
-        with contextlib.suppress(OSError), os.scandir(path) as entries:
-            names = [storable(entry.name) + "/" * entry.is_dir() for entry in entries]
-        return self._judge(listing, names, is_busy=False)
+    def _entries_now(self, listing: Listing) -> list[str]:
+        from seedrun.child._seedrun.listings import entries_of
 
-    def _judge(self, listing: Listing, names: Iterable[str], is_busy: bool) -> Entries:
+        try:
+            return list(map(storable, entries_of(self._project.path_of(listing.folder))))
+        except OSError:
+            return []
+
+    def _judge(self, listing: Listing, names: Iterable[str], is_busy: bool = False) -> Entries:
         """`is_busy` says that the folder changed during the run, perhaps by unseen writes."""
         # What the run read counts as shown, since it may have fetched it after the listing.
         shown = listing.matching(self._read[listing.folder].union(names))
-        used = set(filterfalse(_CACHE.search, shown & self._used[listing.folder]))
+        used = set(filterfalse(_is_cache, shown & self._used[listing.folder]))
         kinds = set(map(_kind, used)) or self._read_kinds
-        kept = used | {entry for entry in shown - used if self._may_be_data(listing, entry, kinds)}
-        alike = {entry for entry in kept if _kind(entry) in kinds} or kept
+        unused = set(filterfalse(_is_clutter, shown - used))
+        if _masked(listing.folder) in self._written or listing.name_of("").startswith(
+            self._results
+        ):
+            unused = {entry for entry in unused if not self._is_output(listing.name_of(entry))}
+        others = {entry for entry in unused if _kind(entry) not in kinds}
+        alike = used | (unused - others)
+        kept = alike | set(filterfalse(_is_about_project, others))
+        alike = alike or kept
         if used or listing.pattern.endswith("/"):
             return Entries(shown, kept, alike, used)
         # With nothing seen to be read, the names themselves may be the data.
         is_idle = is_busy or self._is_workplace(listing.folder)
         return Entries(shown, kept, alike, None if is_idle else alike)
-
-    def _may_be_data(self, listing: Listing, entry: str, kinds: set[str]) -> bool:
-        if _CLUTTER.search(entry) or _CACHE.search(entry) or is_secret_file(entry):
-            return False
-        is_about_project = _kind(entry) not in kinds and (is_document(entry) or is_code(entry))
-        return not (is_about_project or self._is_output(listing.name_of(entry)))
 
     def _is_output(self, name: str) -> bool:
         if name.startswith(self._results) and _kind(name) in self._written_kinds:
@@ -196,6 +205,18 @@ class Listings:
         """Whether it is a file, or a folder with one of a kind that was read."""
         files = (file for _, _, files in os.walk(self._project.path_of(name)) for file in files)
         return not name.endswith("/") or any(_kind(file) in self._read_kinds for file in files)
+
+
+def _is_cache(entry: str) -> bool:
+    return "cache" in entry.lower()
+
+
+def _is_clutter(entry: str) -> bool:
+    return entry.startswith(_CLUTTER_STARTS) or entry.endswith(_CLUTTER_ENDS) or _is_cache(entry)
+
+
+def _is_about_project(entry: str) -> bool:
+    return is_document(entry) or is_code(entry) or is_secret_file(entry)
 
 
 def _split(name: str) -> tuple[str, str]:
@@ -226,7 +247,11 @@ def _masked(name: str) -> str:
 
 
 def _kind(name: str) -> str:
-    return "/" if name.endswith("/") else _masked(os.path.splitext(name)[1].lower())
+    """A file's suffix. Folders are one kind, and files with no suffix another."""
+    if name.endswith("/"):
+        return "/"
+    _, dot, suffix = name.rpartition("/")[2].rpartition(".")
+    return _masked(suffix.lower()) if dot else ""
 
 
 def _digest(names: Iterable[str]) -> str:

@@ -29,6 +29,7 @@ def script(folder):
     for name in ["data/a.csv", "data/b.csv", "part-a.csv", "pets/cat/a.csv", "texts/a.md", *many]:
         folder.write(name, name)
     (folder.root / "empty").mkdir()
+    (folder.root / "many/loop").symlink_to("loop")
     return folder
 
 

@@ -37,10 +37,19 @@ def note(path: Any) -> None:
     patterns = _patterns_for(folder)
     is_new = run.is_new("listed", folder, os.stat(folder).st_mtime_ns, *patterns)
     if is_new and not noise.is_noise(folder + os.sep, direct):
-        with posix.scandir(folder) as entries:
-            names = [entry.name + os.sep * entry.is_dir() for entry in entries]
+        names = entries_of(folder)
         for pattern in patterns:
             files.write("listed", folder, pattern, *names)
+
+
+def entries_of(folder: str) -> list[str]:
+    """Their names, with a slash after each folder's."""
+    with posix.scandir(folder) as entries:
+        # `is_dir` raises for a link that cannot be followed.
+        return [
+            entry.name + os.sep * (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir())
+            for entry in entries
+        ]
 
 
 def patch_glob(glob: Any) -> None:
