@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     import psutil
 
 SAMPLE_SECONDS = 2
+TERMINATION_SECONDS = 2
 PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -43,6 +44,8 @@ class Supervisor:
         # The script got it too, and may exit with 0 before seedrun asks for the stop.
         self.was_terminated = False
         signal.signal(signal.SIGTERM, lambda *_: setattr(self, "was_terminated", True))
+        self.last_woken = float("-inf")
+        signal.signal(signal.SIGCONT, lambda *_: setattr(self, "last_woken", time.monotonic()))
         self.servers = Servers()
         self.pid = self.stop_signal = 0
         self.deadline, self.timed_out = 0.0, False
@@ -161,6 +164,7 @@ class Supervisor:
         crashed = self.exit and self.exit[0]
         if self.stop_signal or (crashed and (self.reap() or sys.platform != "linux")):
             self.stop_all(self.stop_signal or signal.SIGTERM, grace)
+        self.await_termination()
         code, own_peak = self.exit or (-signal.SIGKILL, 0)
         return (
             code,
@@ -168,6 +172,16 @@ class Supervisor:
             self.timed_out,
             bool(self.stop_signal) or self.was_terminated,
         )
+
+    def await_termination(self) -> None:
+        """Slurm signals a job's processes one by one, so the script may end before we hear.
+
+        It wakes them all with SIGCONT first, which tells that a wait is worth it.
+        """
+        while not (self.was_terminated or self.stop_signal) and (
+            time.monotonic() < self.last_woken + TERMINATION_SECONDS
+        ):
+            time.sleep(0.01)
 
     def stop_all(self, number: int, grace: float) -> None:
         """Ask, leave time for a checkpoint, then kill. A second request to stop kills at once."""

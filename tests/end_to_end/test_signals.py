@@ -128,3 +128,18 @@ def test_ctrl_c_does_not_wait_for_large_files_to_be_hashed(folder):
     finally:
         process.kill()
         process.communicate()
+
+
+def test_a_scheduler_that_reaches_the_script_first(folder):
+    process, (script_process, *_) = start_tree(folder, handler="lambda *_: os._exit(0)")
+    guard = script_process.parent()
+    others = guard.children(recursive=True)
+    # As Slurm does: SIGCONT to every process, and then SIGTERM to one after the other.
+    guard.send_signal(signal.SIGCONT)
+    for each in others:
+        each.terminate()
+    wait_for(lambda: not script_process.is_running())
+    process.terminate()
+    guard.terminate()
+    process.communicate()
+    assert statuses(folder) == ["finished", "interrupted"]
