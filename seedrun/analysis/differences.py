@@ -20,6 +20,7 @@ from seedrun.model.inputs import (
     differing,
     is_data_set,
     is_listing,
+    is_missed,
     split_key,
 )
 from seedrun.model.manifest import Code, Environment, Manifest
@@ -43,7 +44,11 @@ class Side:
         return inputs_of(self.runs)
 
     def of_kind(self, *kinds: str) -> dict[str, str]:
-        pairs = ((split_key(key), value) for key, value in self.inputs.items())
+        pairs = (
+            (split_key(key), value)
+            for key, value in self.inputs.items()
+            if not is_missed(key, value)
+        )
         return {name: value for (kind, name), value in pairs if kind in kinds}
 
     def config(self, path: str) -> bytes | None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from seedrun.analysis.history import History
 from seedrun.analysis.procedure.wording import when
 from seedrun.errors import listed
-from seedrun.model.inputs import aspect_of, split_key
+from seedrun.model.inputs import ABSENT, aspect_of, split_key
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Results
 from seedrun.seeds import name_seeds
@@ -80,7 +80,11 @@ def attempts(subject: Subject) -> str:
 def records(subject: Subject) -> str:
     run = subject.runs[0]
     code = run.code.commit[:7] if run.code.commit else "by checksum, with no commit"
-    files = (split_key(key)[1] for key in run.inputs if aspect_of(key) == "data")
+    files = (
+        split_key(key)[1]
+        for key, value in run.inputs.items()
+        if aspect_of(key) == "data" and value != ABSENT
+    )
     data = listed([each.path for each in run.data] or files, most=2)
     packages = run.environment.packages
     software = ", but no packages" if packages is None else f" and {len(packages):,} packages"

@@ -16,6 +16,7 @@ _DOCUMENTS = (".md", ".markdown", ".rst", ".adoc", ".tex", ".bib", ".pdf", ".doc
 _DOCUMENT_NAMES = ("readme", "license", "licence", "changelog", "authors", "notice", "citation")
 _DATA_WORDS = re.compile(r"data|train|test|val|dev\b|label|item|split|corpus|sample|annotation")
 _CONFIG_WORDS = re.compile(r"conf|cfg|param|setting|hyper|args|opt")
+_NUMBER = re.compile(r"\d+")
 # A larger JSON or YAML file is a data set.
 LARGEST_CONFIG_BYTES = 256 * 1024
 
@@ -51,3 +52,8 @@ def is_document(name: str) -> bool:
         # The plan has a ledger of its own.
         or base == "seedrun.toml"
     )
+
+
+def without_numbers(name: str) -> str:
+    """The same for the files of every seed, fold or epoch."""
+    return _NUMBER.sub("0", name)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
 
-from seedrun.capture.file_kinds import is_code, is_written_by_hand
+from seedrun.capture.file_kinds import is_code, is_written_by_hand, kind_of, without_numbers
 from seedrun.capture.listings import Listing, Listings
 from seedrun.capture.paths import MOST_LISTED_FILES, Examined, Paths
 from seedrun.capture.programs import path_candidates
@@ -99,6 +99,8 @@ class FileTracker:
         found.outputs = {self._project.name_of(path): mode for path, mode in written.items()}
         self._remember(set(found.outputs))
         self._add_listings(found, before, seen)
+        if finished:
+            self._add_missed(found, seen)
         return found
 
     def tracked(self, blobs: dict[str, str]) -> dict[str, str]:
@@ -119,7 +121,8 @@ class FileTracker:
         for key in keys:
             kind, name = split_key(key)
             is_file = kind in FILE_KINDS and kind != "tracked" and not name.endswith("/")
-            if is_file and recorded[key] not in (OUTPUT, REWRITTEN):
+            is_made_since = recorded[key] == ABSENT and name in self.written
+            if is_file and recorded[key] not in (OUTPUT, REWRITTEN) and not is_made_since:
                 with contextlib.suppress(OSError):
                     path = self._project.path_of(name)
                     value = self._paths.checksum_now(kind, path, recorded[key])
@@ -216,6 +219,17 @@ class FileTracker:
             reads = self._project.names_of(seen.reads)
             listings = Listings(self._project, shown, reads, self.written)
             found.inputs |= listings.inputs(shown, before.time_ns)
+
+    def _add_missed(self, found: FileInputs, seen: Observations) -> None:
+        """Of those that the run did without. Outputs do not count, nor other seeds' outputs."""
+        outputs = set(map(without_numbers, self.written)) if seen.missed else set()
+        for path in seen.missed:
+            name = self._project.name_of(path)
+            is_output = without_numbers(name) in outputs or self._in_store(path)
+            if not (is_output or os.path.lexists(path) or is_code(name) or is_secret_file(name)):
+                # Its size, once it is there, may make it data whatever its name.
+                for kind in {kind_of(name, 0), "data"}:
+                    found.inputs.setdefault(f"{kind}:{name}", ABSENT)
 
     def _remember(self, names: set[str]) -> None:
         for name in names - self.written:

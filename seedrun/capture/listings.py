@@ -19,9 +19,9 @@ from itertools import filterfalse
 from operator import eq
 from pathlib import Path
 
-from seedrun.capture.file_kinds import is_code, is_document
+from seedrun.capture.file_kinds import is_code, is_document, without_numbers
 from seedrun.capture.secrets import is_secret_file
-from seedrun.model.inputs import LISTING, READ_KINDS, is_listing, split_key
+from seedrun.model.inputs import LISTING, files_read, is_listing, split_key
 from seedrun.project import Project, storable
 
 # In place of the last digest, for a place of work from which nothing was read.
@@ -33,7 +33,6 @@ _RESULTS = re.compile(
     r"(?i)result|output|checkpoint|ckpt"
     r"|(?<![a-z])(out|log|run|exp|experiment|model|metric|report|plot|fig|figure)s?(?![a-z])"
 )
-_NUMBER = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
@@ -93,13 +92,14 @@ class Listings:
         self._project = project
         self._folders = {listing.folder for listing in listings}
         # With numbers masked, which also covers the outputs of seeds that are still running.
-        self._written = _by_folder(map(_masked, written))
+        self._written = _by_folder(map(without_numbers, written))
         self._written_kinds = set(map(_kind, written))
         # Where other experiments leave their results too.
         self._results = tuple(
             f"{folder}/"
             for folder in self._folders
-            if _masked(folder) in self._written and _RESULTS.search(os.path.basename(folder))
+            if without_numbers(folder) in self._written
+            and _RESULTS.search(os.path.basename(folder))
         )
         self._read = _by_folder(reads)
         self._used = _by_folder(filterfalse(self._is_output, reads))
@@ -107,10 +107,9 @@ class Listings:
 
     @classmethod
     def recorded(
-        cls, project: Project, inputs: Collection[str], written: Collection[str]
+        cls, project: Project, inputs: Mapping[str, str], written: Collection[str]
     ) -> "Listings":
-        pairs = map(split_key, inputs)
-        reads = [n for kind, n in pairs if kind in READ_KINDS and not n.endswith("/")]
+        reads = [name for name in files_read(inputs) if not name.endswith("/")]
         return cls(project, map(Listing.of_key, filter(is_listing, inputs)), reads, written)
 
     def inputs(self, shown: Mapping[Listing, set[str]], began_ns: int) -> dict[str, str]:
@@ -139,11 +138,12 @@ class Listings:
         took_all = then[-2] == then[-1]
         # In a place of work, a script that lists everything is likely to pick by name.
         takes_all = took_all and (listing.pattern != "*" or not self._is_workplace(listing.folder))
-        shapes = set(map(_masked, now.used))
+        shapes = set(map(without_numbers, now.used))
         wanted = {
             entry
             for entry in now.alike - now.used
-            if (takes_all or _masked(entry) in shapes) and self._has_data(listing.name_of(entry))
+            if (takes_all or without_numbers(entry) in shapes)
+            and self._has_data(listing.name_of(entry))
         }
         digests = replace(now, used=now.used | wanted).digests
         return recorded if digests[-1] == then[-1] else " ".join(digests)
@@ -170,7 +170,7 @@ class Listings:
         used = set(filterfalse(_is_cache, shown & self._used[listing.folder]))
         kinds = set(map(_kind, used)) or self._read_kinds
         unused = set(filterfalse(_is_clutter, shown - used))
-        if _masked(listing.folder) in self._written or listing.name_of("").startswith(
+        if without_numbers(listing.folder) in self._written or listing.name_of("").startswith(
             self._results
         ):
             unused = {entry for entry in unused if not self._is_output(listing.name_of(entry))}
@@ -187,7 +187,7 @@ class Listings:
     def _is_output(self, name: str) -> bool:
         if name.startswith(self._results) and _kind(name) in self._written_kinds:
             return True
-        folder, entry = _split(_masked(name))
+        folder, entry = _split(without_numbers(name))
         return entry in self._written.get(folder, ())
 
     def _is_workplace(self, folder: str) -> bool:
@@ -196,7 +196,7 @@ class Listings:
         places = self._project.cwd, Path.home(), Path(tempfile.gettempdir())
         return (
             any(place.is_relative_to(path) for place in places)
-            or _masked(folder) in self._written
+            or without_numbers(folder) in self._written
             or bool(_RESULTS.search(os.path.basename(folder)))
             or (parent in self._folders and self._is_workplace(parent))
         )
@@ -242,16 +242,12 @@ def _add(folders: defaultdict[str, set[str]], name: str) -> None:
         name = f"{folder}/"
 
 
-def _masked(name: str) -> str:
-    return _NUMBER.sub("0", name)
-
-
 def _kind(name: str) -> str:
     """A file's suffix. Folders are one kind, and files with no suffix another."""
     if name.endswith("/"):
         return "/"
     _, dot, suffix = name.rpartition("/")[2].rpartition(".")
-    return _masked(suffix.lower()) if dot else ""
+    return without_numbers(suffix.lower()) if dot else ""
 
 
 def _digest(names: Iterable[str]) -> str:

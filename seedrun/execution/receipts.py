@@ -89,6 +89,9 @@ class _Reader:
         if path not in self.origins:
             self.seen.reads.setdefault(path, (int(size), int(modified), int(changed), int(inode)))
 
+    def on_missed(self, path: str) -> None:
+        self.seen.missed.add(path)
+
     def on_write(self, path: str, mode: str, origin: str) -> None:
         if self.origins.get(path) != "seeded":
             self.origins[path] = origin

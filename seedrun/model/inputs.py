@@ -47,6 +47,16 @@ def is_listing(key: str) -> bool:
     return key.startswith(f"{LISTING}:")
 
 
+def is_missed(key: str, value: str) -> bool:
+    """Whether it is a file that the run looked for and did without."""
+    return value == ABSENT and split_key(key)[0] in READ_KINDS
+
+
+def files_read(inputs: Mapping[str, str]) -> list[str]:
+    pairs = (split_key(key) for key, value in inputs.items() if value != ABSENT)
+    return [name for kind, name in pairs if kind in READ_KINDS]
+
+
 def aspect_of(key: str) -> Aspect:
     kind, name = split_key(key)
     return "data" if kind == "tracked" and is_data_set(name) else ASPECTS[kind]

@@ -30,6 +30,8 @@ class Observations(msgspec.Struct):
     variables_set: set[str] = set()
     # Data and config files, as they were when first read. None that the run had written before.
     reads: dict[str, Signature] = {}
+    # Files that it looked for by name, and that were not there.
+    missed: set[str] = set()
     writes: dict[str, WriteMode] = {}
     # For a folder and a glob, `*` if there was none, all its entries. Folders end in a slash.
     listings: dict[tuple[str, str], set[str]] = {}

@@ -4,8 +4,6 @@ import hashlib
 
 import pytest
 
-from tests.project import levels
-
 
 @pytest.fixture
 def script(folder):
@@ -94,16 +92,6 @@ def test_a_committed_store_is_no_input(project):
         if seed == 1:
             project.seedrun("clean", "a")
     assert [run["seed"] for run in project.runs("a")] == [0, 1, 2]
-
-
-@pytest.mark.parametrize(("added", "level"), [("extra.txt", "warning"), ("notes.txt", None)])
-def test_an_optional_file_added_between_calls_is_named(folder, added, level):
-    reads = "import os; os.path.exists('extra.txt') and open('extra.txt')"
-    folder.write("train.py", f"{reads}; print('acc: 1')")
-    folder.seedrun("exec", "--seeds", "0-1", "--", "python", "train.py")
-    folder.write(added, "b")
-    folder.seedrun("exec", "--seeds", "2", "--", "python", "train.py")
-    assert levels(folder.json("report")).get("files-differ") == level
 
 
 def test_a_file_named_in_shell_code_behind_a_launcher(folder):

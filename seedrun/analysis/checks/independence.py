@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from seedrun.errors import listed
-from seedrun.model.inputs import READ_KINDS, split_key
+from seedrun.model.inputs import files_read
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Level, Revision
 
@@ -121,18 +121,16 @@ def _reads(runs: list[_Run]) -> Iterator[tuple[str, _Case]]:
     """Files that a run read as its latest sibling to write them had left them."""
     writers: dict[str, _Run] = {}
     for run in runs:
-        for key in run.manifest.inputs if run.counts and writers else ():
-            kind, path = split_key(key)
+        for path in files_read(run.manifest.inputs) if run.counts and writers else ():
             writer = writers.get(path)
-            if writer and writer.seed != run.seed and _was_read(kind, path, run):
+            if writer and writer.seed != run.seed and _was_read(path, run):
                 yield _kind_of_read(path, writer, run), _Case(path, writer.seed, run.seed)
         writers.update(dict.fromkeys(_replaced(run), run))
 
 
-def _was_read(kind: str, path: str, run: _Run) -> bool:
+def _was_read(path: str, run: _Run) -> bool:
     """A path in the command is an input too, even where the run then only writes it."""
-    rewritten = path in run.manifest.outputs
-    return kind in READ_KINDS and (not rewritten or path in run.manifest.seeding.updated)
+    return path not in run.manifest.outputs or path in run.manifest.seeding.updated
 
 
 def _kind_of_read(path: str, writer: _Run, reader: _Run) -> str:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from seedrun.analysis.revisions import first_conflict, inputs_of
 from seedrun.errors import listed
-from seedrun.model.inputs import READ_KINDS, changes, differing, split_key
+from seedrun.model.inputs import changes, differing, files_read
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Revision
 from seedrun.seeds import name_seeds
@@ -47,25 +47,22 @@ def _files_that_came_or_went(revision: Revision, runs: list[Manifest]) -> Iterat
     """
     if not runs or runs[0].sweep.id == runs[-1].sweep.id:
         return
-    groups = [(files, list(group)) for files, group in islice(groupby(runs, _files_read), 3)]
+    by_files = groupby(runs, lambda run: set(files_read(run.inputs)))
+    groups = [(files, list(group)) for files, group in islice(by_files, 3)]
     if len(groups) != 2 or groups[0][1][-1].sweep.id == groups[1][1][0].sweep.id:
         return
     (fewer, without), (more, having) = sorted(groups, key=lambda group: len(group[0]))
     # A run that builds a cache reads files which those after it do not need.
-    is_cached = any(split_key(key)[1] in runs[0].outputs for key in groups[1][0])
+    is_cached = not groups[1][0].isdisjoint(runs[0].outputs)
     if fewer < more and not is_cached:
         yield revision.finding(
             "files-differ",
             "warning",
-            f"{listed(split_key(key)[1] for key in sorted(more - fewer))} was read by"
+            f"{listed(sorted(more - fewer))} was read by"
             f" {name_seeds(run.seed for run in having)} but not by"
             f" {name_seeds(run.seed for run in without)}, from another call. If it was added or"
             " deleted in between, run all seeds again, and give its folder as --data.",
         )
-
-
-def _files_read(run: Manifest) -> set[str]:
-    return {key for key in run.inputs if split_key(key)[0] in READ_KINDS}
 
 
 def _between_accepted_changes(revision: Revision) -> list[list[Manifest]]:

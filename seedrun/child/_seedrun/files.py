@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 # About 200,000 files. Past it, a run over a huge data set pays nothing more for being watched.
 MOST_RECEIPT_BYTES = 40 << 20
+MOST_MISSED = 200
+# Through these, `exists`, `isfile` and `Path.exists` come to `os.stat`.
+_PLUMBING = ("genericpath", "pathlib")
 
 _seen: set[tuple[str, str]] = set()
 _counted: set[str] = set()
@@ -27,10 +30,11 @@ is_full = False
 
 
 def install() -> None:
-    watch(builtins, "open", after=_opened)
+    watch(builtins, "open", after=_opened, not_found=_not_opened)
     io.open = builtins.open
     watch(io, "open_code", after=lambda call: imports.record_code(call.get(0, "path")))
     watch(os, "open", after=_opened_descriptor)
+    watch(os, "stat", not_found=_not_there)
     watch(os, "listdir", after=_listed)
     watch(os, "scandir", after=_listed)
     watch(os, "mkdir", after=_made_folder)
@@ -99,6 +103,32 @@ def _opened(call: Call) -> None:
     # An opener chooses the real path itself, and `os.open` then reports it.
     if not call.kwargs.get("opener"):
         note(call.get(0, "file"), call.get(1, "mode", "r"))
+
+
+def _not_opened(call: Call) -> None:
+    if "r" in call.get(1, "mode", "r") and not call.kwargs.get("opener"):
+        _note_missed(call.get(0, "file"), direct=False)
+
+
+def _not_there(call: Call) -> None:
+    """Only what the project's own code asks for, since libraries try all kinds of names."""
+    # Above this function, `attempt` and the wrapper.
+    frame = sys._getframe(3)
+    while frame.f_back and places.module_of(frame).startswith(_PLUMBING):
+        frame = frame.f_back
+    if places.is_own_frame(frame) and call.kwargs.get("dir_fd") is None:
+        _note_missed(call.get(0, "path"), direct=True)
+
+
+def _note_missed(file: Any, direct: bool) -> None:
+    """A run that does without a file is not like one that finds it."""
+    path = os.path.abspath(os.fsdecode(file))
+    if places.is_library(path) or not run.is_new("missed", path):
+        return
+    from . import noise
+
+    if not noise.is_noise(path, direct) and run.count("missed") <= MOST_MISSED:
+        write("missed", path)
 
 
 def _opened_descriptor(call: Call) -> None:

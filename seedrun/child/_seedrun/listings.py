@@ -66,7 +66,7 @@ def patch_pathlib(pathlib: Any) -> None:
 
 def _rebind(module: Any) -> None:
     """Loaded before the hook, as by an editable install, its classes hold unwatched functions."""
-    watched = [io.open, os.open, os.listdir, os.scandir, os.mkdir, os.rename, os.replace]
+    watched = [io.open, os.open, os.stat, os.listdir, os.scandir, os.mkdir, os.rename, os.replace]
     for owner in (member for member in vars(module).values() if isinstance(member, type)):
         for function in watched:
             if getattr(owner, function.__name__, None) == function:

@@ -79,8 +79,10 @@ def hide_frame(error: BaseException) -> None:
     error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
 
 
-def watched(original: Any, before: Watcher | None = None, after: Watcher | None = None) -> Any:
-    """`original` with watchers. `after` runs only where the call succeeded."""
+def watched(
+    original: Any, before: Watcher | None, after: Watcher | None, not_found: Watcher | None
+) -> Any:
+    """`after` runs where the call succeeded, and `not_found` where its file was not there."""
 
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         call = Call(args, kwargs)
@@ -89,6 +91,8 @@ def watched(original: Any, before: Watcher | None = None, after: Watcher | None 
         try:
             call.result = original(*call.args, **call.kwargs)
         except BaseException as error:
+            if not_found and run.active and isinstance(error, FileNotFoundError):
+                attempt(not_found, call)
             hide_frame(error)
             raise
         if after and run.active:
@@ -106,7 +110,11 @@ def watched(original: Any, before: Watcher | None = None, after: Watcher | None 
 
 
 def watch(
-    owner: Any, name: str, before: Watcher | None = None, after: Watcher | None = None
+    owner: Any,
+    name: str,
+    before: Watcher | None = None,
+    after: Watcher | None = None,
+    not_found: Watcher | None = None,
 ) -> None:
     """Watch a module's function or a class's method, if this version of the library has it."""
     if owner is None or not hasattr(owner, name):
@@ -118,7 +126,7 @@ def watch(
     elif type(declared).__name__ == "instancemethod":
         # pybind11's methods look like plain C functions when taken from their class.
         original = declared
-    wrapper = watched(original, before, after)
+    wrapper = watched(original, before, after, not_found)
     if isinstance(wrapper, Builtin):
         # Where pickle will find it: the C module still holds the original.
         wrapper.__module__ = owner.__name__
