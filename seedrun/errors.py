@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from enum import IntEnum
 
+from seedrun.words import listed
+
 
 class Exit(IntEnum):
     DONE = 0
@@ -28,11 +30,3 @@ def unknown(kind: str, given: str, known: Iterable[str]) -> SeedrunError:
         return SeedrunError(f"There is no {kind} {given!r}; did you mean {nearest[0]!r}?")
     choices = f"; choose from {listed(names, most=10)}" if names else ""
     return SeedrunError(f"There is no {kind} {given!r}{choices}.")
-
-
-def listed(items: Iterable[object], most: int = 5) -> str:
-    """`a, b and c`, cut short so that a message stays one sentence."""
-    words = [str(item) for item in items]
-    if len(words) > most:
-        words[most:] = [f"{len(words) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

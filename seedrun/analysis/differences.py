@@ -8,8 +8,9 @@ from functools import cached_property
 
 from seedrun.analysis.revisions import inputs_of, written_by
 from seedrun.analysis.settings import PLAIN_WORDS, arguments_of, keys_of
-from seedrun.errors import listed
-from seedrun.model.difference import Aspect, Change
+from seedrun.model.captured import Code, Environment
+from seedrun.model.checksum import abridged
+from seedrun.model.difference import Change, Topic
 from seedrun.model.inputs import (
     ABSENT,
     COMMAND,
@@ -23,9 +24,10 @@ from seedrun.model.inputs import (
     is_missed,
     split_key,
 )
-from seedrun.model.manifest import Code, Environment, Manifest
+from seedrun.model.manifest import Manifest
 from seedrun.model.results import Revision
 from seedrun.seeds import format_seeds
+from seedrun.words import listed
 
 _GIB = 1 << 30
 
@@ -72,7 +74,7 @@ def sides_of(
     return first, second
 
 
-def differences(a: Side, b: Side) -> dict[Aspect, list[Change]]:
+def differences(a: Side, b: Side) -> dict[Topic, list[Change]]:
     seeds = [{"seeds": format_seeds(side.seeds)} for side in (a, b)]
     return {
         "code": list(_code(a, b)),
@@ -157,7 +159,7 @@ def _code(a: Side, b: Side) -> Iterator[Change]:
 
 
 def _commit(code: Code) -> str:
-    patch = f" + patch {code.changes_checksum[7:15]}" if code.changes_checksum else ""
+    patch = f" + patch {abridged(code.changes_checksum)}" if code.changes_checksum else ""
     return (code.commit or "no commit")[:10] + patch
 
 

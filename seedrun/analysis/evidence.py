@@ -7,11 +7,12 @@ from functools import cached_property
 
 from seedrun.analysis.history import History
 from seedrun.analysis.procedure.wording import when
-from seedrun.errors import listed
+from seedrun.model.checksum import abridged
 from seedrun.model.inputs import ABSENT, aspect_of, split_key
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Results
 from seedrun.seeds import name_seeds
+from seedrun.words import listed
 
 MOST_PHRASES = 6
 _WAYS = {"env": "$SEED", "argv": "its argument", "generators": "the seeded generators"}
@@ -55,7 +56,7 @@ def fixed(subject: Subject) -> str:
     revision = subject.results.revision
     if plan := revision and subject.history.first_plan(revision):
         looks = f", with looks at {listed(plan.terms.looks)} seeds" if plan.terms.looks else ""
-        return f"{plan.path} was frozen on {when(plan)} as {plan.checksum[7:15]}{looks}"
+        return f"{plan.path} was frozen on {when(plan)} as {abridged(plan.checksum)}{looks}"
     if all(run.sweep.declared for run in subject.runs):
         return "no plan; --of declared the seeds"
     calls = len({run.sweep.id for run in subject.runs})

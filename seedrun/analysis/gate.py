@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from seedrun.analysis.verdicts import is_improvement
-from seedrun.errors import SeedrunError, listed
-from seedrun.model.report import Comparison, Direction, Gate, Metric, ReportOptions, Requirement
+from seedrun.errors import SeedrunError
+from seedrun.model.direction import Direction
+from seedrun.model.report import Comparison, Gate, Metric, ReportOptions, Requirement
 from seedrun.model.results import Results
-from seedrun.words import with_task
+from seedrun.words import listed, with_task
 
 
 def check_usage(

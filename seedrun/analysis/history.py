@@ -1,6 +1,5 @@
 """What was fixed, and what had been seen, when each revision was run."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import msgspec
 
 from seedrun.analysis.revisions import derive_revisions, inputs_of
 from seedrun.analysis.search import is_held_out
+from seedrun.model.checksum import digest
 from seedrun.model.inputs import COMMAND, differing
 from seedrun.model.ledger import Entry, Frozen, Shown, Sighting, Terms
 from seedrun.model.manifest import Manifest
@@ -239,5 +239,4 @@ def _outline(revision: Revision) -> int:
 
 
 def _checksum(revision: Revision) -> str:
-    content = msgspec.json.encode(_typical(revision).inputs, order="sorted")
-    return f"sha256:{hashlib.sha256(content).hexdigest()}"
+    return digest(msgspec.json.encode(_typical(revision).inputs, order="sorted"))

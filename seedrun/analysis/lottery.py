@@ -13,9 +13,10 @@ from seedrun.analysis.resampling import Array
 from seedrun.analysis.spread import mean_and_std
 from seedrun.analysis.student import two_sided_p
 from seedrun.errors import SeedrunError
+from seedrun.model.direction import Direction
 from seedrun.model.numbers import Curve
 from seedrun.model.pilot import Contest, Group, Lottery, Split
-from seedrun.model.report import ALPHA, Direction, Summary
+from seedrun.model.report import ALPHA, Summary
 
 DRAWS = 10_000
 USUAL_SIZES = (1, 2, 3, 5, 10, 20)

@@ -9,10 +9,11 @@ from seedrun.analysis.checks.values import SEEDS_FOR_VERDICT
 from seedrun.analysis.power import detectable, seeds_needed, sign_test_seeds
 from seedrun.analysis.report import build_report
 from seedrun.analysis.student import satterthwaite, std_interval
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.model.pilot import Power, SeedCount
 from seedrun.model.report import ALPHA, Metric, ReportOptions, Summary
 from seedrun.model.results import Finding, Results
+from seedrun.words import listed
 
 USUAL_COUNTS = (3, 5, 10, 20, 50)
 # The share of pilots whose range holds the true number of seeds.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from seedrun.model.manifest import Source
+from seedrun.model.seeding import Source
 
 IsConstant = Callable[[Source], bool]
 

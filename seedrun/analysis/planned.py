@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from seedrun.errors import listed
 from seedrun.metrics.names import normalise
 from seedrun.model.ledger import Terms
 from seedrun.model.report import ReportOptions
 from seedrun.model.results import Finding, Results
+from seedrun.words import listed
 
 
 def shared_plan(results: Sequence[Results]) -> Terms | None:

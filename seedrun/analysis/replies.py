@@ -5,7 +5,8 @@ from datetime import datetime
 
 import msgspec
 
-from seedrun.model.manifest import Manifest, ModelUse
+from seedrun.model.manifest import Manifest
+from seedrun.model.model_use import ModelUse
 
 
 class ReplyComparison(msgspec.Struct, kw_only=True):

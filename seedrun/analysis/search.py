@@ -9,10 +9,12 @@ import msgspec
 from seedrun.analysis.checks.values import ENOUGH_SEEDS
 from seedrun.analysis.results import results_of
 from seedrun.analysis.spread import mean_and_std
-from seedrun.errors import Exit, SeedrunError, listed, unknown
+from seedrun.errors import Exit, SeedrunError, unknown
 from seedrun.metrics import names
+from seedrun.model.direction import Direction
 from seedrun.model.results import Results, Revision, errors_in
 from seedrun.seeds import name_seeds
+from seedrun.words import listed
 
 
 class Standing(msgspec.Struct, kw_only=True):
@@ -27,7 +29,7 @@ class Standing(msgspec.Struct, kw_only=True):
 
 class Ranking(msgspec.Struct):
     metric: str
-    direction: names.Direction
+    direction: Direction
     # The best first.
     standings: list[Standing]
     hidden: list[str]
@@ -42,7 +44,7 @@ def is_held_out(metric: str, held_out: Sequence[str] | None) -> bool:
 def rank(
     revisions: Sequence[Revision],
     metric: str | None,
-    direction: names.Direction | None,
+    direction: Direction | None,
     held_out: Sequence[str] | None,
 ) -> Ranking:
     results = [results_of(revision) for revision in revisions]

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from seedrun.errors import SeedrunError, listed, unknown
+from seedrun.errors import SeedrunError, unknown
 from seedrun.metrics.names import direction, normalise, ranked
-from seedrun.model.report import Direction, Metric, ReportOptions
+from seedrun.model.direction import Direction
+from seedrun.model.report import Metric, ReportOptions
 from seedrun.model.results import Results
+from seedrun.words import listed
 
 
 def choose_metrics(results: Sequence[Results], options: ReportOptions) -> list[Metric]:

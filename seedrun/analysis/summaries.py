@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from seedrun.analysis.checks import values
 from seedrun.analysis.student import Sample, one_sample
-from seedrun.errors import listed
 from seedrun.model.report import Metric, ReportOptions, Summary
 from seedrun.model.results import Finding, Results, errors_in
+from seedrun.words import listed
 
 # Past this, the differences and squares that the statistics need would overflow.
 LARGEST_VALUE = 1e150

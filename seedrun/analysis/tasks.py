@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from seedrun.analysis.bootstrap import aggregate
-from seedrun.errors import listed
 from seedrun.model.report import Aggregate, Metric, Summary
 from seedrun.model.results import Finding, Level, Results
+from seedrun.words import listed
 
 # Normalised scores and accuracies stay under this; percentages and raw returns do not.
 LARGEST_NORMALISED = 5

@@ -6,7 +6,8 @@ from seedrun.analysis.checks.values import SEEDS_FOR_VERDICT
 from seedrun.analysis.contrast import Contrast
 from seedrun.analysis.power import seeds_needed, sign_test_seeds
 from seedrun.analysis.student import holm, two_sided_p
-from seedrun.model.report import ALPHA, Comparison, Direction, Metric, Verdict
+from seedrun.model.direction import Direction
+from seedrun.model.report import ALPHA, Comparison, Metric, Verdict
 
 
 def judge(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from seedrun.capture.git import PLAIN_DIFF, GitError
-from seedrun.model.manifest import Code
+from seedrun.model.captured import Code
 
 if TYPE_CHECKING:
     import git

@@ -9,9 +9,9 @@ import msgspec
 
 from seedrun.capture.hashing import hash_files
 from seedrun.capture.signatures import total_bytes
+from seedrun.model.checksum import digest
 from seedrun.model.observations import Signature
 from seedrun.store.cache import Cache
-from seedrun.store.disk import digest
 
 # Less than this is read again faster than a cache is.
 _WORTH_CACHING_BYTES = 256 << 10

@@ -9,7 +9,7 @@ from seedrun.capture.git import FRESH_SECONDS, GitError, Repository, Tree
 from seedrun.capture.own_files import written_by_seedrun
 from seedrun.capture.secrets import Secrets
 from seedrun.capture.tracked import Tracked, TrackedFiles
-from seedrun.model.manifest import Code
+from seedrun.model.captured import Code
 from seedrun.project import Project, storable
 
 PATCH_NAME = "code.patch"

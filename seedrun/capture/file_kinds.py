@@ -6,6 +6,8 @@ from typing import Literal
 Kind = Literal["code", "config", "data"]
 
 SHELL_SUFFIXES = (".sh", ".bash", ".zsh", ".sbatch", ".slurm")
+# What a folder of installed packages holds.
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _CODE = (
     *(".py", ".pyi", ".pyx", ".pxd", ".ipynb", *SHELL_SUFFIXES, ".r", ".jl", ".m", ".lua", ".pl"),
     *(".rb", ".js", ".mjs", ".ts", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".cu", ".cuh", ".rs"),

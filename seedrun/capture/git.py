@@ -14,7 +14,7 @@ from pathlib import Path
 
 import msgspec
 
-from seedrun.capture.file_kinds import is_code
+from seedrun.capture.file_kinds import ENVIRONMENT_MARKS, is_code
 from seedrun.capture.signatures import signature_now
 from seedrun.model.inputs import ABSENT
 from seedrun.model.observations import Signature
@@ -29,7 +29,6 @@ _STATUS = (
 PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
 # For so long, a status is taken to hold for a run that is about to start.
 FRESH_SECONDS = 0.02
-_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
 class GitError(Exception):
@@ -129,7 +128,7 @@ class Repository:
 
     def _is_environment(self, folder: str) -> bool:
         return folder.endswith("node_modules/") or any(
-            os.path.exists(self.root / folder / marker) for marker in _ENVIRONMENT_MARKERS
+            os.path.exists(self.root / folder / marker) for marker in ENVIRONMENT_MARKS
         )
 
     @cached_property

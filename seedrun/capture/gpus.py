@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from seedrun.model.manifest import Gpu
+from seedrun.model.captured import Gpu
 
 QUERY_SECONDS = 5
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from seedrun.model.manifest import Environment
+from seedrun.model.captured import Environment
 
 
 def describe_machine() -> Environment:

@@ -14,8 +14,9 @@ from seedrun.capture.paths import MOST_LISTED_FILES, Examined, Paths
 from seedrun.capture.programs import path_candidates
 from seedrun.capture.secrets import is_secret_file
 from seedrun.capture.signatures import TooManyFiles, signature_now
+from seedrun.model.captured import Data
 from seedrun.model.inputs import ABSENT, FILE_KINDS, OUTPUT, REWRITTEN, is_listing, split_key
-from seedrun.model.manifest import Data, WriteMode
+from seedrun.model.manifest import WriteMode
 from seedrun.model.observations import Observations, Signature
 from seedrun.model.options import RunOptions
 from seedrun.project import Project, storable

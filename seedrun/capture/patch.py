@@ -10,8 +10,8 @@ import msgspec
 
 from seedrun.capture.git import PLAIN_DIFF, Repository, Tree
 from seedrun.capture.secrets import Secrets, is_secret_file
-from seedrun.errors import listed
 from seedrun.project import storable
+from seedrun.words import listed
 
 LARGEST_PATCH_BYTES = 10 << 20
 

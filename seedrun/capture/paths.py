@@ -18,7 +18,7 @@ from seedrun.capture.signatures import (
     signature_now,
     total_bytes,
 )
-from seedrun.model.manifest import Data
+from seedrun.model.captured import Data
 from seedrun.model.observations import Signature
 from seedrun.project import Project
 

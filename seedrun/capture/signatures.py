@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 import msgspec
 
+from seedrun.model.checksum import digest
 from seedrun.model.observations import Signature
-from seedrun.store.disk import digest
 
 _NOT_CONTENT = frozenset({".git", "__pycache__", ".DS_Store", ".ipynb_checkpoints", ".seedrun"})
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 
 from seedrun.capture.file_kinds import SHELL_SUFFIXES
 from seedrun.capture.secrets import Secrets, is_secret
+from seedrun.model.checksum import digest
 from seedrun.model.inputs import ABSENT
 from seedrun.project import storable
-from seedrun.store.disk import digest
 
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",

@@ -13,13 +13,14 @@ from seedrun.analysis.results import results_of
 from seedrun.analysis.revisions import derive_revisions, latest
 from seedrun.commands.planning import plans_on_disk
 from seedrun.commands.rereading import apply_patterns
-from seedrun.errors import Exit, SeedrunError, listed, unknown
+from seedrun.errors import Exit, SeedrunError, unknown
 from seedrun.metrics.patterns import MetricPattern
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Curves, Results, Revision
 from seedrun.store import Store
 from seedrun.store.bundle import read_bundle
 from seedrun.store.ledger import read_ledger
+from seedrun.words import listed
 
 _TRIALS = (
     "search or variance runs, which never enter an aggregate; run the chosen command on fresh"

@@ -10,9 +10,10 @@ from seedrun.commands.output import (
 )
 from seedrun.commands.shared import Format, FormatOption, StoreOption, complete_names
 from seedrun.render.progress import say
-from seedrun.render.text import counted, size
+from seedrun.render.text import size
 from seedrun.store import Store
 from seedrun.store.space import free
+from seedrun.words import counted
 
 
 def command(

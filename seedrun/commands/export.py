@@ -13,12 +13,12 @@ from seedrun.commands.output import (
     write_file,
 )
 from seedrun.commands.shared import StoreOption, complete_names
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.model.manifest import Manifest
 from seedrun.render.progress import say
-from seedrun.render.text import counted
 from seedrun.store import Store
 from seedrun.store.bundle import is_bundle, pack
+from seedrun.words import counted, listed
 
 
 def command(

@@ -5,13 +5,14 @@ import msgspec
 from seedrun.analysis.history import newest_of
 from seedrun.analysis.procedure.plan_changes import changes
 from seedrun.commands.sweeping import Call
-from seedrun.errors import listed
 from seedrun.execution.experiment import Experiment
+from seedrun.model.checksum import abridged
 from seedrun.model.ledger import Arm, Frozen, Shown
 from seedrun.plan.read import Plan
 from seedrun.render.progress import say
 from seedrun.seeds import name_seeds, parse_seeds
 from seedrun.store.ledger import append_entry, next_stamp, read_ledger
+from seedrun.words import listed
 
 
 def freeze(plan: Plan, call: Call) -> None:
@@ -33,7 +34,7 @@ def freeze(plan: Plan, call: Call) -> None:
     )
     changed = changes(earlier[-1].terms, terms).values() if earlier else ()
     what = f", with {listed(changed)}" if changed else ""
-    say(f"froze {path} as {plan.checksum[7:15]}{what}")
+    say(f"froze {path} as {abridged(plan.checksum)}{what}")
 
     # Said now, while stopping costs nothing; the audit decides whether it matters.
     lists = {s.seeds for e in ledger if isinstance(e, Shown) for s in e.sightings}

@@ -16,7 +16,7 @@ from seedrun.capture.secrets import MASK
 from seedrun.commands.catalogue import Catalogue
 from seedrun.commands.planning import PLAN_FILE, PlanOption
 from seedrun.commands.shared import StoreOption, complete_names
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.model.ledger import Arm, Terms
 from seedrun.model.report import ReportOptions
 from seedrun.model.results import Revision
@@ -26,6 +26,7 @@ from seedrun.project import Project
 from seedrun.render.progress import say
 from seedrun.seeds import format_seeds
 from seedrun.store import Store
+from seedrun.words import listed
 
 
 def command(

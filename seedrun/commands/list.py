@@ -12,15 +12,14 @@ from seedrun.commands.output import (
     print_json,
 )
 from seedrun.commands.shared import Format, FormatOption, StoreOption
-from seedrun.errors import listed
 from seedrun.model.results import errors_in
 from seedrun.render.notices import finding_lines
 from seedrun.render.progress import say
 from seedrun.render.runs import aggregate, statuses, title, unfinished
-from seedrun.render.text import aligned, counted
+from seedrun.render.text import aligned
 from seedrun.store import Store
 from seedrun.store.bundle import read_bundle
-from seedrun.words import to_the_minute
+from seedrun.words import counted, listed, to_the_minute
 
 
 def command(

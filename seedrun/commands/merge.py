@@ -11,11 +11,11 @@ from seedrun.commands.output import (
 from seedrun.commands.shared import Format, FormatOption, StoreOption
 from seedrun.errors import SeedrunError
 from seedrun.render.notices import finding_lines
-from seedrun.render.text import counted
 from seedrun.store import Store
 from seedrun.store.bundle import read_bundle
 from seedrun.store.ledger import append_entry, read_ledger
 from seedrun.store.merge import Merger, stores_in
+from seedrun.words import counted
 
 
 def command(

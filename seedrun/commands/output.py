@@ -5,12 +5,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from seedrun.commands.shared import Format
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.model.document import FORMAT, Document, to_json
 from seedrun.render.blocks import Block
 from seedrun.render.progress import say
 from seedrun.render.text import size
 from seedrun.store.disk import write_atomically
+from seedrun.words import listed
 
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from seedrun.analysis.history import History, newest_of
 from seedrun.analysis.revisions import latest
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.model.ledger import Entry, Frozen, Shown
 from seedrun.model.report import Report
 from seedrun.model.results import Results, Revision
@@ -21,6 +21,7 @@ from seedrun.render.progress import say
 from seedrun.seeds import parse_seeds
 from seedrun.store import Store
 from seedrun.store.ledger import append_entry, next_stamp
+from seedrun.words import listed
 
 PLAN_FILE = "seedrun.toml"
 

@@ -21,13 +21,14 @@ from seedrun.commands.output import (
 )
 from seedrun.commands.planning import record_report
 from seedrun.commands.shared import ColumnsOption, SourcesArgument, StoreOption
-from seedrun.errors import Exit, SeedrunError, listed, unknown
+from seedrun.errors import Exit, SeedrunError, unknown
 from seedrun.model.report import Reference, Report, ReportOptions, Requirement
 from seedrun.render import formats
 from seedrun.render.formats import FORMATS, View
 from seedrun.render.notices import finding_lines
 from seedrun.render.progress import say
 from seedrun.render.text import plain
+from seedrun.words import listed
 
 GATE = "Gate a CI job"
 

@@ -16,7 +16,7 @@ from seedrun.commands.wrap_up import print_dry_run
 from seedrun.errors import Exit, SeedrunError
 from seedrun.execution.experiment import Experiment
 from seedrun.execution.grid import Grid, configurations
-from seedrun.metrics.names import Direction
+from seedrun.model.direction import Direction
 from seedrun.model.options import SweepOptions
 from seedrun.render.progress import say
 from seedrun.render.search import ranking_lines

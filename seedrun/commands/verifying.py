@@ -12,7 +12,7 @@ from pathlib import Path
 from seedrun.analysis.revisions import written_by
 from seedrun.analysis.verification import SeedCheck, check_seed
 from seedrun.commands.sweeping import Call
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.execution import inject
 from seedrun.execution.experiment import Job
 from seedrun.execution.replay import Stage, given_variables, jobs_for, other_values
@@ -24,6 +24,7 @@ from seedrun.model.results import Revision
 from seedrun.project import Project
 from seedrun.render.progress import say
 from seedrun.store import RunFiles, Store
+from seedrun.words import listed
 
 
 @dataclass

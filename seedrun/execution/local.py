@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import msgspec
 
-from seedrun.errors import Exit, listed
+from seedrun.errors import Exit
 from seedrun.execution import stdin
 from seedrun.execution.experiment import Experiment, Job
 from seedrun.execution.process import GRACE_SECONDS, Guard
@@ -17,6 +17,12 @@ from seedrun.execution.run import Attempt
 from seedrun.execution.warm import cold_remark
 from seedrun.execution.watch import Watch
 from seedrun.render.progress import Progress
+from seedrun.words import listed
+
+AFTER_A_CHANGE = (
+    "Undo the change and add --resume, run all seeds again, or pool the runs anyway with --resume"
+    " --accept-change REASON."
+)
 
 
 class Ending(msgspec.Struct):
@@ -177,8 +183,5 @@ def _used_up_message(job: Job) -> str:
 
 
 def changed_message(changed: list[str], job: Job) -> str:
-    return (
-        f"{listed(changed)} changed during the sweep, so seed {job.seed} was not started. Undo the"
-        " change and add --resume, run all seeds again, or pool the runs anyway with --resume"
-        " --accept-change REASON."
-    )
+    cause = f"{listed(changed)} changed during the sweep, so seed {job.seed} was not started."
+    return f"{cause} {AFTER_A_CHANGE}"

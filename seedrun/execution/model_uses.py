@@ -1,13 +1,14 @@
 """Condensing a run's calls of models, however many, into a few small records."""
 
-import hashlib
 import heapq
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
-from seedrun.model.manifest import ModelUse, ModelVia, timestamp
+from seedrun.model.checksum import digest
+from seedrun.model.manifest import timestamp
+from seedrun.model.model_use import ModelUse, ModelVia
 from seedrun.project import storable
 
 MOST_SETTINGS = 8
@@ -37,7 +38,7 @@ class _Tally:
         if self.replies:
             # Sorted, since concurrent calls are answered in any order.
             lines = sorted(f"{request} {sorted(own)}" for request, own in self.replies.items())
-            use.replies_checksum = f"sha256:{hashlib.sha256(''.join(lines).encode()).hexdigest()}"
+            use.replies_checksum = digest("".join(lines).encode())
         # The lowest digests are a random sample, and the same one in every run.
         for request in heapq.nsmallest(MOST_REQUESTS, self.replies):
             use.replies[request] = " ".join(self.replies[request][:MOST_REPEATS])

@@ -14,12 +14,13 @@ from seedrun.analysis.revisions import inputs_of
 from seedrun.capture.programs import is_python
 from seedrun.capture.secrets import MASK
 from seedrun.capture.variables import RECORDED, variable_inputs
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.execution.experiment import Experiment, Job, new_sweep
 from seedrun.model.inputs import ABSENT, split_key
 from seedrun.model.manifest import Manifest
 from seedrun.model.options import RunOptions
 from seedrun.project import Project
+from seedrun.words import listed
 
 SECRET = "SEEDRUN_SECRET_"
 _GPUS = "CUDA_VISIBLE_DEVICES"

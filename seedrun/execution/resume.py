@@ -6,11 +6,12 @@ import msgspec
 
 from seedrun.analysis.checks import models, pooling
 from seedrun.analysis.revisions import inputs_of
-from seedrun.errors import Exit, SeedrunError, listed
+from seedrun.errors import Exit, SeedrunError
 from seedrun.execution.experiment import Job
 from seedrun.execution.run import Runner
-from seedrun.model.results import Revision
+from seedrun.model.results import Revision, errors_in
 from seedrun.seeds import name_seeds
+from seedrun.words import listed
 
 
 class Resumption(msgspec.Struct):
@@ -25,7 +26,7 @@ def resume(
     runner: Runner, revisions: Sequence[Revision], seeds: list[int], accepts_change: bool
 ) -> Resumption:
     # Nothing can be added to a revision that mixes inputs, so it is as good as none.
-    usable = [r for r in revisions if all(f.level != "error" for f in pooling.check(r))]
+    usable = [r for r in revisions if not errors_in(pooling.check(r))]
     newest_first = sorted(usable, key=lambda revision: revision.runs[-1].id, reverse=True)
     if not newest_first:
         return Resumption(seeds)

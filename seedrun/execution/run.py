@@ -19,8 +19,9 @@ from seedrun.execution.survey import Survey, Surveyor
 from seedrun.metrics.collect import collect
 from seedrun.metrics.files import Snapshot, snapshot
 from seedrun.metrics.logs import last_lines
+from seedrun.model.captured import Environment
 from seedrun.model.inputs import changes
-from seedrun.model.manifest import Environment, Manifest, SlurmTask, Status, timestamp
+from seedrun.model.manifest import Manifest, SlurmTask, Status, timestamp
 from seedrun.model.observations import Observations
 from seedrun.project import storable
 from seedrun.render.progress import Echo

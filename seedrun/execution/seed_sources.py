@@ -5,7 +5,7 @@ import zlib
 from typing import cast
 
 from seedrun.analysis.pins import left_pinned
-from seedrun.model.manifest import Pin, Seeding, Source, SourceKind
+from seedrun.model.seeding import Pin, Seeding, Source, SourceKind
 from seedrun.project import storable
 
 # Libraries that draw from generators of their own, in native code.

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from seedrun.capture.signatures import scan, signature_now
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.execution.experiment import Job
 from seedrun.execution.inject import fill
 from seedrun.metrics.files import snapshot
@@ -18,6 +18,7 @@ from seedrun.model.inputs import FILE_KINDS, OUTPUT, split_key
 from seedrun.model.manifest import Manifest
 from seedrun.model.observations import Signature
 from seedrun.project import Project
+from seedrun.words import listed
 
 MOST_COPIED_BYTES = 2 << 30
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from seedrun.capture.gpus import Gpus
 from seedrun.capture.variables import THREAD_VARIABLES
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.model.options import SweepOptions
+from seedrun.words import listed
 
 MOST_JOBS = 128
 

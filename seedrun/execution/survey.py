@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from seedrun.analysis.revisions import written_by
 from seedrun.capture import variables
 from seedrun.capture.checksums import digest_of_listing
 from seedrun.capture.code import PATCH_NAME, CodeState
@@ -19,12 +20,13 @@ from seedrun.capture.programs import is_python
 from seedrun.capture.tracked import Tracked
 from seedrun.execution.experiment import Experiment
 from seedrun.execution.probes import Probes
+from seedrun.model.captured import ConfigFile
+from seedrun.model.checksum import abridged, digest
 from seedrun.model.inputs import ABSENT, COMMAND, OUTPUT, REWRITTEN, split_key
-from seedrun.model.manifest import ConfigFile, Manifest
+from seedrun.model.manifest import Manifest
 from seedrun.model.observations import Interpreter, Observations
 from seedrun.project import storable
 from seedrun.store import Store
-from seedrun.store.disk import digest
 
 MOST_CONFIG_COPIES = 20
 
@@ -68,7 +70,7 @@ class Surveyor:
         self._history = history
         project = experiment.project
         paths = Paths(project, probes.checksums, str(store.root))
-        written = {name for run in history for name in run.outputs}
+        written = written_by(history)
         self._files = FileTracker(project, paths, experiment.options, str(store.root), written)
         self._code = probes.checkout(experiment)
         usual = filterfalse(variables.is_per_job, variables.RECORDED)
@@ -183,7 +185,7 @@ class Surveyor:
             content = Path(self._experiment.project.path_of(name)).read_bytes()
             if digest(content) == checksum:
                 masked = self._experiment.secrets.mask(content.decode(errors="replace"))
-                config.copy = f"config/{checksum[7:15]}-{Path(name).name}"
+                config.copy = f"config/{abridged(checksum)}-{Path(name).name}"
                 self._attach(run, config.copy, masked.encode())
         return config
 

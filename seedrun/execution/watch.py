@@ -8,6 +8,7 @@ from seedrun.execution.run import Runner
 from seedrun.execution.survey import Survey
 from seedrun.model.inputs import differing
 from seedrun.model.manifest import Manifest
+from seedrun.model.results import errors_in
 
 # The numbers of runs after which the checks are made. What they miss waits for the sweep's end.
 CHECKED_AFTER = (1, 2, 3, 4, 8, 16, 32)
@@ -45,4 +46,4 @@ class Watch:
             return False
         runs = sorted(self.history + self._first_runs, key=lambda each: each.id)
         revision = next(r for r in derive_revisions(runs) if any(each is run for each in r.runs))
-        return any(finding.level == "error" for finding in checks.of_runs(revision))
+        return bool(errors_in(checks.of_runs(revision)))

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-Direction = Literal["higher", "lower"]
+from seedrun.model.direction import Direction
+
 Role = Literal["result", "counter", "timing", "setting"]
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-Aspect = Literal["code", "data", "config", "seeds", "environment"]
+Topic = Literal["code", "data", "config", "seeds", "environment"]
 
 
 class Change(msgspec.Struct, frozen=True):

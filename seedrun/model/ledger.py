@@ -1,10 +1,11 @@
 """The record of the procedure: the plans that were frozen, and what reports showed."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 
+from seedrun.model.direction import Direction
 from seedrun.model.options import RunOptions
 
 
@@ -25,7 +26,7 @@ class Terms(msgspec.Struct, kw_only=True, omit_defaults=True):
     seeds: str
     looks: list[int] = []
     metric: str | None = None
-    directions: dict[str, Literal["higher", "lower"]] = {}
+    directions: dict[str, Direction] = {}
     margin: float | None = None
     baseline: str
     # Names or globs. None leaves it to each metric's name.

@@ -4,7 +4,9 @@ from typing import Any
 
 import msgspec
 
-from seedrun.model.manifest import ModelUse, Seeding, WriteMode
+from seedrun.model.manifest import WriteMode
+from seedrun.model.model_use import ModelUse
+from seedrun.model.seeding import Seeding
 
 # st_size, st_mtime_ns, st_ctime_ns and st_ino: these change when a file does.
 Signature = tuple[int, int, int, int]

@@ -4,10 +4,10 @@ from typing import Literal
 
 import msgspec
 
+from seedrun.model.direction import Direction
 from seedrun.model.document import Document
 from seedrun.model.results import Finding
 
-Direction = Literal["higher", "lower"]
 Requirement = Literal["better", "not-worse"]
 Verdict = Literal["better", "worse", "higher", "lower", "equivalent", "inconclusive"]
 Method = Literal["paired-t", "welch-t", "one-sample-t", "sign-test"]

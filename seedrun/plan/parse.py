@@ -8,8 +8,9 @@ from typing import Any
 
 import msgspec
 
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.plan.keys import ExperimentKeys, PlanKeys, SearchKeys
+from seedrun.words import listed
 
 MOST_BYTES = 1024 * 1024
 

@@ -1,6 +1,5 @@
 """What a plan's keys mean."""
 
-import hashlib
 import math
 import os
 import shlex
@@ -14,6 +13,7 @@ import msgspec
 from seedrun.analysis.checks.values import SEEDS_FOR_VERDICT
 from seedrun.analysis.selection import directions_from
 from seedrun.errors import SeedrunError, unknown
+from seedrun.model.checksum import digest
 from seedrun.model.ledger import Arm, Terms
 from seedrun.model.options import RunOptions, SweepOptions
 from seedrun.plan.keys import as_list, options_in, overlaid
@@ -45,7 +45,7 @@ class Plan:
         """Of what the plan means, so that comments, layout and order leave it as it is."""
         arms = sorted(self.terms.arms, key=lambda arm: (arm.name, arm.task or ""))
         terms = msgspec.structs.replace(self.terms, arms=arms)
-        return f"sha256:{hashlib.sha256(msgspec.json.encode(terms, order='sorted')).hexdigest()}"
+        return digest(msgspec.json.encode(terms, order="sorted"))
 
 
 def read_plan(path: Path) -> Plan:

@@ -1,9 +1,9 @@
 """The audit's checklist as plain text."""
 
-from seedrun.errors import listed
 from seedrun.model.audit import Audit, Item
 from seedrun.render.notices import finding_notices
 from seedrun.render.text import plain, wrapped
+from seedrun.words import listed
 
 _MARKS = {"ok": "ok", "miss": "MISS", "info": "–"}
 _INDENT = " " * 8

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import typer
 
-from seedrun.model.difference import Aspect, Change
+from seedrun.model.difference import Change, Topic
 from seedrun.render.text import aligned, plain
 
 MOST_CHANGES = 15
@@ -18,7 +18,7 @@ _LABELS = {"variable": "${}", "installed": "{} (not imported)", "seeds": ""}
 def print_differences(
     a: str,
     b: str,
-    found: Mapping[Aspect, Sequence[Change]],
+    found: Mapping[Topic, Sequence[Change]],
     code: str,
     problem: str | None,
     *,

@@ -11,7 +11,6 @@ import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from seedrun.errors import listed
 from seedrun.model.report import Report
 from seedrun.model.results import Finding
 from seedrun.render.charts import Chart, charts_of
@@ -19,6 +18,7 @@ from seedrun.render.fonts import families_for
 from seedrun.render.notices import finding_notices
 from seedrun.render.progress import say
 from seedrun.render.text import plain
+from seedrun.words import listed
 
 # In inches. Two charts side by side fill the width of a page.
 WIDTH, LEAST_HEIGHT, ROW_HEIGHT, MOST_HEIGHT = 3.6, 2.3, 0.27, 30

@@ -9,8 +9,8 @@ from seedrun.render import wording
 from seedrun.render.blocks import Block, Heading, Paragraph, Span, Table
 from seedrun.render.digits import NONE, Digits
 from seedrun.render.notices import finding_notices
-from seedrun.render.text import counted
 from seedrun.seeds import name_seeds
+from seedrun.words import counted
 
 MOST_DRAWN = 6
 

@@ -4,11 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from seedrun.errors import listed
 from seedrun.model.results import Finding
 from seedrun.render.blocks import Notice, Span, Tone
 from seedrun.render.text import plain, wrapped
-from seedrun.words import with_task
+from seedrun.words import listed, with_task
 
 _LEVELS: dict[str, Tone] = {"error": "bad", "warning": "warning", "note": "quiet"}
 

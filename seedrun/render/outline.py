@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from seedrun.errors import listed
 from seedrun.model.report import Comparison, Report
 from seedrun.render import tables, wording
 from seedrun.render.blocks import Block, Heading, Notice, Paragraph, Span
 from seedrun.render.notices import finding_notices
 from seedrun.render.tables import Panel
 from seedrun.seeds import name_seeds
-from seedrun.words import with_task
+from seedrun.words import listed, with_task
 
 # Past these, detail would bury the result, and it waits for `--per-seed` or `--task`.
 MOST_SEEDS = 10

@@ -8,16 +8,17 @@ from itertools import islice
 from msgspec.structs import replace
 
 from seedrun.analysis.overview import Overview, Row
-from seedrun.errors import listed
 from seedrun.metrics.names import ranked
+from seedrun.model.captured import Environment
 from seedrun.model.document import FORMAT
 from seedrun.model.inputs import split_key
-from seedrun.model.manifest import Environment, Manifest, ModelUse, SlurmTask
+from seedrun.model.manifest import Manifest, SlurmTask
+from seedrun.model.model_use import ModelUse
 from seedrun.model.results import Revision
 from seedrun.render.digits import mean_std
 from seedrun.render.progress import headline
-from seedrun.render.text import aligned, counted, duration, plain, size, wrapped
-from seedrun.words import to_the_minute, with_task
+from seedrun.render.text import aligned, duration, plain, size, wrapped
+from seedrun.words import counted, listed, to_the_minute, with_task
 
 MOST_VALUES = 20
 _NO_BREAK = "\N{NO-BREAK SPACE}"

@@ -1,9 +1,9 @@
 """The ranking of a search, as plain text."""
 
 from seedrun.analysis.search import Ranking
-from seedrun.errors import listed
 from seedrun.render.digits import mean_std
 from seedrun.render.text import aligned, plain, wrapped
+from seedrun.words import listed
 
 
 def ranking_lines(ranking: Ranking) -> list[str]:

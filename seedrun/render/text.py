@@ -29,10 +29,6 @@ def size(count: float) -> str:
     return f"{count:.3g} TiB"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def wrapped(text: str, indent: str = "  ") -> list[str]:
     """Lines that fit the terminal, with paths and flags left whole."""
     width = min(shutil.get_terminal_size().columns, 100)

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from seedrun.analysis.replies import ReplyComparison
 from seedrun.analysis.verification import SeedCheck
-from seedrun.errors import listed
 from seedrun.model.manifest import Manifest
 from seedrun.model.numbers import Number
 from seedrun.model.verification import MetricCheck
-from seedrun.render.text import aligned, counted, duration, plain, wrapped
-from seedrun.words import to_the_minute
+from seedrun.render.text import aligned, duration, plain, wrapped
+from seedrun.words import counted, listed, to_the_minute
 
 MOST_ROWS = 8
 _DAY_SECONDS = 86400

@@ -4,21 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 
 from seedrun.analysis.checks.values import SEEDS_FOR_VERDICT
-from seedrun.errors import listed
-from seedrun.model.report import (
-    ALPHA,
-    Comparison,
-    Direction,
-    Estimate,
-    Interval,
-    Metric,
-    Report,
-    Summary,
-)
+from seedrun.model.checksum import abridged
+from seedrun.model.direction import Direction
+from seedrun.model.report import ALPHA, Comparison, Estimate, Interval, Metric, Report, Summary
 from seedrun.render.blocks import Span, Tone
 from seedrun.render.digits import NONE, Digits
-from seedrun.render.text import counted
 from seedrun.seeds import name_seeds
+from seedrun.words import counted, listed
 
 TESTS = {
     "paired-t": "paired by seed",
@@ -176,4 +168,4 @@ def provenance_line(report: Report) -> str:
 
 
 def short_checksum(checksum: str) -> str:
-    return checksum.rpartition(":")[2][:4] + "…"
+    return f"{abridged(checksum, 4)}…"

@@ -15,13 +15,13 @@ from msgspec.structs import replace
 
 from seedrun.errors import SeedrunError
 from seedrun.model.bundle import FORMAT, Bundle, BundledRun, Content, Header, faults_of
+from seedrun.model.checksum import digest
 from seedrun.model.ledger import Entry
-from seedrun.model.manifest import FORMAT as MANIFEST_FORMAT
 from seedrun.model.manifest import Manifest
 from seedrun.project import Project
 from seedrun.seeds import parse_seeds
-from seedrun.store.disk import digest
 from seedrun.store.ledger import append_entry, read_ledger
+from seedrun.store.manifests import refuse_newer
 from seedrun.store.places import local_places, make_local, make_portable, without_machine
 from seedrun.store.run_files import INPUTS
 from seedrun.store.runs import Store
@@ -129,7 +129,7 @@ def read_bundle(path: Path) -> BundleStore:
     content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     store = BundleStore(path)
     try:
-        _refuse_newer(path, msgspec.json.decode(content, type=Header).format, FORMAT)
+        refuse_newer(f"The bundle {path}", msgspec.json.decode(content, type=Header).format, FORMAT)
         _Unpacker(store, msgspec.json.decode(content, type=Bundle)).unpack()
     except (ValueError, RecursionError) as error:
         raise SeedrunError(
@@ -155,7 +155,7 @@ class _Unpacker:
             raise ValueError("it holds a run twice")
         self._store.create()
         for entry in self._runs:
-            _refuse_newer(self._store.file, entry.manifest.format, MANIFEST_FORMAT)
+            refuse_newer(f"The bundle {self._store.file}", entry.manifest.format)
             entry.manifest = self._local(entry.manifest)
             try:
                 self._complete(entry)
@@ -201,11 +201,3 @@ def _checked(checksum: str, content: Content) -> bytes:
     if digest(data) != checksum:
         raise ValueError(f"the file {checksum[:19]} does not match its checksum")
     return data
-
-
-def _refuse_newer(path: Path, found: int, known: int) -> None:
-    if found > known:
-        raise SeedrunError(
-            f"The bundle {path} has format {found}, which is newer than this seedrun's {known};"
-            " upgrade seedrun."
-        )

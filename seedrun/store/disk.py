@@ -1,7 +1,6 @@
 """File operations that stay safe beside other writers, on a network share too."""
 
 import contextlib
-import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -37,10 +36,6 @@ def link_if_equal(twin: Path, path: Path, content: bytes) -> bool:
     except OSError:
         return False
     return True
-
-
-def digest(content: bytes) -> str:
-    return f"sha256:{hashlib.sha256(content).hexdigest()}"
 
 
 def entries(folder: Path) -> list[str]:

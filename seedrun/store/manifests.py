@@ -26,10 +26,9 @@ def read_manifest(directory: str) -> Manifest:
     try:
         run = _decode(content)
     except msgspec.ValidationError:
-        refuse_newer(content, f"The run {directory}")
+        refuse_newer(f"The run {directory}", format_of(content))
         raise
-    if run.format > FORMAT:
-        refuse_newer(content, f"The run {directory}")
+    refuse_newer(f"The run {directory}", run.format)
     # Stores get moved and merged.
     run.directory = directory
     return run
@@ -55,10 +54,13 @@ def read_inputs(directory: str) -> dict[str, str]:
         raise ValueError(f"its {INPUTS} is missing") from None
 
 
-def refuse_newer(content: bytes, what: str) -> None:
-    found = msgspec.json.decode(content, type=Versioned).format
-    if found > FORMAT:
+def format_of(content: bytes) -> int:
+    return msgspec.json.decode(content, type=Versioned).format
+
+
+def refuse_newer(what: str, found: int, known: int = FORMAT) -> None:
+    if found > known:
         raise SeedrunError(
-            f"{what} has format {found}, which is newer than this seedrun's {FORMAT};"
-            " upgrade seedrun."
+            f"{what} has format {found}, which is newer than this seedrun's {known}; upgrade"
+            " seedrun."
         )

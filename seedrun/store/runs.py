@@ -11,14 +11,16 @@ from pathlib import Path
 import msgspec
 
 from seedrun.errors import SeedrunError
+from seedrun.model.checksum import digest
 from seedrun.model.manifest import FORMAT, UNFINISHED, Manifest
 from seedrun.model.numbers import Curve
 from seedrun.model.results import Finding
 from seedrun.project import Project
-from seedrun.store.disk import digest, entries, link_if_equal, write_atomically
+from seedrun.store.disk import entries, link_if_equal, write_atomically
 from seedrun.store.liveness import is_abandoned
 from seedrun.store.manifests import (
     Versioned,
+    format_of,
     read_inputs,
     read_manifest,
     refuse_newer,
@@ -54,7 +56,7 @@ class Store:
         if root.exists() and not root.is_dir():
             raise SeedrunError(f"The store {root} is a file; give --store a directory.")
         with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
-            refuse_newer((root / MARKER).read_bytes(), f"The store {root}")
+            refuse_newer(f"The store {root}", format_of((root / MARKER).read_bytes()))
         return cls(root)
 
     @staticmethod

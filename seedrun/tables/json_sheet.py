@@ -6,10 +6,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.metrics.names import normalise
 from seedrun.metrics.records.documents import documents
 from seedrun.metrics.records.sheet import Row, Sheet
+from seedrun.words import listed
 
 _MOST_COLUMNS = 2_000
 # As many as the largest CSV holds. JSON leaves out empty ones, so its size sets no bound.

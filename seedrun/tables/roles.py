@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from seedrun.errors import SeedrunError, listed, unknown
+from seedrun.errors import SeedrunError, unknown
 from seedrun.metrics.names import normalise
 from seedrun.metrics.records.cells import is_blank, is_number
 from seedrun.tables.table import Table
+from seedrun.words import listed
 
 # Each role's own name, then the others that it commonly goes by.
 _HEADERS = {

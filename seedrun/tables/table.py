@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.metrics.names import normalise
 from seedrun.metrics.records.delimited import open_delimited
 from seedrun.metrics.records.documents import is_json
 from seedrun.metrics.records.sheet import Sheet, reading
 from seedrun.tables.json_sheet import read_json_sheet
+from seedrun.words import listed
 
 LARGEST_FILE = 100_000_000
 _ROWS_AT_ONCE = 500

@@ -6,7 +6,7 @@ import pytest
 from seedrun.capture.gpus import Gpus
 from seedrun.capture.hardware import available_cores
 from seedrun.capture.packages import Packages, normalise
-from seedrun.model.manifest import Gpu
+from seedrun.model.captured import Gpu
 
 
 def test_packages_agree_with_importlib():

@@ -5,9 +5,10 @@ from collections.abc import Container, Iterable
 from seedrun.analysis import snapshots
 from seedrun.analysis.differences import changes_by_aspect
 from seedrun.analysis.revisions import written_by
-from seedrun.errors import listed
-from seedrun.model.manifest import Environment, Manifest
+from seedrun.model.captured import Environment
+from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Level, Results
+from seedrun.words import listed
 
 ASPECTS = ("code", "data", "packages", "hardware", "models")
 

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from seedrun.errors import listed
 from seedrun.model.inputs import files_read
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Level, Revision
+from seedrun.words import listed
 
 CODE = "shared-output"
 REMEDY = "Give each run a place of its own with {dir} or $SEEDRUN_DIR."

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from seedrun.analysis.snapshots import changed_models, differences, snapshots_of
-from seedrun.errors import listed
-from seedrun.model.manifest import Manifest, ModelUse
+from seedrun.model.manifest import Manifest
+from seedrun.model.model_use import ModelUse
 from seedrun.model.results import Finding, Revision
 from seedrun.seeds import name_seeds
-from seedrun.words import to_the_minute
+from seedrun.words import listed, to_the_minute
 
 CODE = "model-changed"
 

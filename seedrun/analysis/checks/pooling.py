@@ -6,11 +6,11 @@ from itertools import groupby, islice, pairwise
 from msgspec.structs import replace
 
 from seedrun.analysis.revisions import first_conflict, inputs_of
-from seedrun.errors import listed
 from seedrun.model.inputs import changes, differing, files_read
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Revision
 from seedrun.seeds import name_seeds
+from seedrun.words import listed
 
 
 def check(revision: Revision) -> Iterator[Finding]:
@@ -26,7 +26,9 @@ def check(revision: Revision) -> Iterator[Finding]:
                 f"Seed {run.seed} used other inputs than {earlier}:"
                 f" {listed(changes(inputs, run.inputs))} changed during the sweep."
                 " Run all seeds again, and leave the inputs alone meanwhile."
-                + (" A file that each run makes for itself belongs under {dir}." * is_data),
+                + (
+                    " A file that each run makes for itself belongs under {dir}." if is_data else ""
+                ),
             )
         yield from _files_that_came_or_went(revision, span)
     for before, after in pairwise(spans):

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from seedrun.analysis.revisions import written_by
-from seedrun.errors import listed
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Revision
 from seedrun.seeds import name_seeds
+from seedrun.words import listed
 
 MOST_PROBLEMS = 5
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from seedrun.analysis.spread import mean_and_std
-from seedrun.errors import listed
 from seedrun.metrics.names import ranked
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Revision
 from seedrun.seeds import name_seeds
+from seedrun.words import listed
 
 
 def check(revision: Revision) -> Iterator[Finding]:

@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from seedrun.analysis.checks.repeats import differing_results
 from seedrun.analysis.pins import IsConstant, left_pinned, live
-from seedrun.errors import listed
-from seedrun.model.manifest import Manifest, Source
+from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Revision
+from seedrun.model.seeding import Source
+from seedrun.words import listed
 
 CODE = "seed-pinned"
 _REMEDY = "Rerun with --override-seeds, or seed from seedrun.seed() or $SEED there."

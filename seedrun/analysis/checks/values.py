@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from seedrun.analysis.spread import mean_and_std
-from seedrun.errors import listed
 from seedrun.metrics.names import role
 from seedrun.model.results import Finding, Level, Results, errors_in
 from seedrun.seeds import name_seeds
+from seedrun.words import listed
 
 ENOUGH_SEEDS = 5
 SEEDS_FOR_VERDICT = 3

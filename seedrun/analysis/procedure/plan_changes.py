@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from seedrun.analysis.history import History
 from seedrun.analysis.procedure.wording import miss, when
-from seedrun.errors import listed
 from seedrun.metrics.names import direction, normalise
 from seedrun.model.ledger import Frozen, Terms
 from seedrun.model.results import Finding, Revision
 from seedrun.seeds import name_seeds, parse_seeds
-from seedrun.words import with_task
+from seedrun.words import listed, with_task
 
 CODE = "plan-changed"
 

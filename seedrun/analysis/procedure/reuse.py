@@ -6,10 +6,10 @@ from seedrun.analysis.history import History
 from seedrun.analysis.procedure.retries import starts_afresh
 from seedrun.analysis.procedure.wording import miss, when
 from seedrun.capture.file_kinds import is_code
-from seedrun.errors import listed
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Revision
 from seedrun.seeds import name_seeds
+from seedrun.words import listed
 
 
 def check(revision: Revision, history: History) -> Iterator[Finding]:

@@ -45,11 +45,12 @@ def note(path: Any) -> None:
 def entries_of(folder: str) -> list[str]:
     """Their names, with a slash after each folder's."""
     with posix.scandir(folder) as entries:
-        # `is_dir` raises for a link that cannot be followed.
-        return [
-            entry.name + os.sep * (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir())
-            for entry in entries
-        ]
+        return [entry.name + os.sep if _is_folder(entry) else entry.name for entry in entries]
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    # `is_dir` raises for a link that cannot be followed.
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
 
 
 def patch_glob(glob: Any) -> None:
@@ -92,4 +93,4 @@ def _patterns_for(folder: str) -> list[str]:
         return ["*/", parts[-1].replace("**", "*")]
     if depth >= len(parts):
         return ["*"]
-    return [parts[depth] + os.sep * (depth + 1 < len(parts))]
+    return [parts[depth] + os.sep if depth + 1 < len(parts) else parts[depth]]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _VALUES_KEPT = 1000
 # With more private generators from one place, one of them is taken to be used.
 _MOST_AWAITED = 100
-# What a private generator is for, by the module that made it; see `model.manifest.SourceKind`.
+# What a private generator is for, by the module that made it; see `model.seeding.SourceKind`.
 _KINDS = (
     ("sklearn.datasets", "data"),
     ("sklearn.model_selection._split", "private"),

@@ -13,12 +13,13 @@ import seedrun
 from seedrun.analysis.revisions import inputs_of
 from seedrun.capture.packages import EDITABLE, probe
 from seedrun.capture.programs import is_python
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.execution.rebuild.site import Site
+from seedrun.model.captured import Environment
 from seedrun.model.inputs import split_key
-from seedrun.model.manifest import Environment, Manifest
+from seedrun.model.manifest import Manifest
 from seedrun.render.progress import say
-from seedrun.render.text import counted
+from seedrun.words import counted, listed
 
 # Anything else could smuggle an option into a requirements file.
 _PIN = re.compile(r"[a-z0-9][a-z0-9-]*==\d[\w.!+-]*", re.ASCII)

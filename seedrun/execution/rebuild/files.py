@@ -10,12 +10,13 @@ from seedrun.capture.checksums import Checksums
 from seedrun.capture.git import Repository
 from seedrun.capture.listings import Listing, Listings
 from seedrun.capture.signatures import fingerprint, scan, signature_now
-from seedrun.errors import SeedrunError, listed
+from seedrun.errors import SeedrunError
 from seedrun.execution.rebuild.site import Site
 from seedrun.model.bundle import is_inside
 from seedrun.model.inputs import ABSENT, FILE_KINDS, OUTPUT, REWRITTEN, is_listing, split_key
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Revision
+from seedrun.words import listed
 
 # Smaller data is copied, so that the script cannot reach the user's file through a link.
 MOST_COPIED_BYTES = 256 << 20

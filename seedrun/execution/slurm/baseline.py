@@ -13,20 +13,19 @@ from itertools import islice
 import msgspec
 
 from seedrun.capture.checksums import Checksums
-from seedrun.capture.file_kinds import is_written_by_hand
+from seedrun.capture.file_kinds import ENVIRONMENT_MARKS, is_written_by_hand
 from seedrun.capture.secrets import is_secret_file
 from seedrun.capture.signatures import fingerprint, signature_now
+from seedrun.model.checksum import digest
 from seedrun.model.inputs import FILE_KINDS, OUTPUT, REWRITTEN, split_key
 from seedrun.model.observations import Signature
 from seedrun.project import Project
-from seedrun.store.disk import digest
 
 MOST_ENTRIES = 30_000
 MOST_ENTRIES_OF_A_FOLDER = 2_000
 # Past this, files are known by size and time.
 MOST_HASHED_BYTES = 64 << 20
 _NOT_OWN = {"__pycache__", "node_modules", "site-packages", "dist-packages"}
-_MARKS_OF_AN_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
 
 
 class Baseline(msgspec.Struct):
@@ -86,7 +85,7 @@ def _walk(tops: list[str], store: str) -> Iterator[str]:
         seen.add(folder)
         with contextlib.suppress(OSError), os.scandir(folder) as listing:
             entries = list(islice(listing, MOST_ENTRIES_OF_A_FOLDER))
-            if folder not in tops and any(e.name in _MARKS_OF_AN_ENVIRONMENT for e in entries):
+            if folder not in tops and any(e.name in ENVIRONMENT_MARKS for e in entries):
                 continue
             for entry in entries:
                 if not entry.is_dir(follow_symlinks=False):

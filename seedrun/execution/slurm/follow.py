@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from seedrun.errors import Exit, listed
+from seedrun.errors import Exit
 from seedrun.execution.experiment import Experiment, Job
-from seedrun.execution.local import Ending
+from seedrun.execution.local import AFTER_A_CHANGE, Ending
 from seedrun.execution.relay import CHUNK_BYTES
 from seedrun.execution.watch import Watch
 from seedrun.model.manifest import UNFINISHED, Manifest
@@ -22,6 +22,7 @@ from seedrun.store.slurm.arrays import ArrayFiles
 from seedrun.store.slurm.client import SlurmError
 from seedrun.store.slurm.endings import CANCELLED
 from seedrun.store.slurm.status import Queue
+from seedrun.words import listed
 
 # The shortest and the longest pause between two looks at the files, and between two calls of
 # squeue. Each grows with the time since something last happened, or since a task was cancelled.
@@ -207,11 +208,7 @@ class Follower:
         """What would stop a local sweep stops this one."""
         self._ending.failed += run.status != "finished"
         if run.slurm and run.slurm.changed:
-            self._stop(
-                Exit.REFUSED,
-                f"seed {run.seed}: {run.failure}. Undo the change and add --resume, run all seeds"
-                " again, or pool the runs anyway with --resume --accept-change REASON.",
-            )
+            self._stop(Exit.REFUSED, f"seed {run.seed}: {run.failure}. {AFTER_A_CHANGE}")
         elif run.slurm and run.slurm.is_refused:
             self._stop(Exit.USAGE, run.failure)
         elif self._watches[job.experiment].is_refused_after(run):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 
-from seedrun.errors import Exit, SeedrunError, listed
+from seedrun.errors import Exit, SeedrunError
 from seedrun.execution.experiment import Experiment, Job
 from seedrun.execution.local import Ending, changed_message
 from seedrun.execution.probes import Probes
@@ -18,12 +18,12 @@ from seedrun.execution.watch import Watch
 from seedrun.model.manifest import Manifest, SlurmTask
 from seedrun.model.options import SweepOptions
 from seedrun.render.progress import Progress, say
-from seedrun.render.text import counted
 from seedrun.store import Store
 from seedrun.store.disk import write_atomically
 from seedrun.store.slurm import client
 from seedrun.store.slurm.arrays import ArrayFiles
 from seedrun.store.slurm.client import SlurmError
+from seedrun.words import counted, listed
 
 
 class SlurmSweep:

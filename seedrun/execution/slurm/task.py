@@ -7,7 +7,7 @@ import sys
 
 import msgspec
 
-from seedrun.errors import Exit, SeedrunError, listed
+from seedrun.errors import Exit, SeedrunError
 from seedrun.execution.experiment import Job
 from seedrun.execution.local import LocalSweep
 from seedrun.execution.probes import Probes
@@ -22,6 +22,7 @@ from seedrun.render.progress import Progress, say
 from seedrun.store import RunFiles, Store
 from seedrun.store.slurm.arrays import ArrayFiles
 from seedrun.store.slurm.endings import notice_in
+from seedrun.words import listed
 
 
 class TaskRunner(Runner):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from seedrun.errors import listed
 from seedrun.model.report import Report
 from seedrun.render.formats import View
 from seedrun.render.outline import notices
 from seedrun.render.text import plain
 from seedrun.seeds import name_seeds
+from seedrun.words import listed
 
 TESTS = {
     "paired-t": "a two-sided paired t-test on the per-seed differences",

@@ -64,7 +64,8 @@ def _sqlite_files(database: Any) -> list[str]:
 def patch_lmdb(lmdb: Any) -> None:
     def opened(call: Call) -> None:
         path, flags = call.args[0].path(), call.args[0].flags()
-        files.note(path + "/data.mdb" * flags["subdir"], "r" if flags["readonly"] else _UPDATE)
+        database = f"{path}/data.mdb" if flags["subdir"] else path
+        files.note(database, "r" if flags["readonly"] else _UPDATE)
 
     watch(lmdb.Environment, "__init__", after=opened)
 

@@ -138,7 +138,8 @@ class Server:
         top = name.partition(".")[0]
         if ("imported", top) in self._lookout.lines:
             self._useful_imports = self._imports
-            self._libraries += [top] * (top not in self._libraries)
+            if top not in self._libraries:
+                self._libraries.append(top)
 
     def _load_parts(self, names: list[str], variables_set: list[str]) -> None:
         lookout, before = self._lookout, set(sys.modules)

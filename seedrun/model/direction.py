@@ -1,0 +1,5 @@
+"""Which way a metric is better."""
+
+from typing import Literal
+
+Direction = Literal["higher", "lower"]
