@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain, groupby, pairwise
 
 from seedrun.analysis.snapshots import changed_models, snapshots_of
-from seedrun.model.inputs import COMMAND, differing
+from seedrun.model.inputs import COMMAND, differing, files_read
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Revision
 from seedrun.seeds import parse_seeds
@@ -54,7 +54,7 @@ def derive_revisions(runs: Sequence[Manifest]) -> list[Revision]:
     for (name, task), attempts in experiments.items():
         own = [revision for pool in _pools(attempts) for revision in _rounds(pool, name, task)]
         for number, revision in enumerate(sorted(own, key=_first_id), 1):
-            revision.number = number
+            revision.number, revision.experiment_runs = number, attempts
         revisions += own
     return sorted(revisions, key=_first_id)
 
@@ -79,6 +79,12 @@ def inputs_of(runs: Iterable[Manifest]) -> dict[str, str]:
 
 def written_by(runs: Iterable[Manifest]) -> set[str]:
     return {name for run in runs for name in run.outputs}
+
+
+def read_instead_of_made(reader: Manifest, maker: Manifest) -> list[str]:
+    """What one run found ready, such as a checkpoint, and the other had to write."""
+    made = maker.outputs.keys() - set(files_read(maker.inputs))
+    return sorted(made.intersection(files_read(reader.inputs)))
 
 
 def first_conflict(runs: Iterable[Manifest]) -> tuple[dict[str, str], Manifest] | None:

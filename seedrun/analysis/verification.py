@@ -8,6 +8,7 @@ import msgspec
 
 from seedrun.analysis.differences import changes_between
 from seedrun.analysis.replies import ReplyComparison, compare_replies
+from seedrun.analysis.revisions import read_instead_of_made
 from seedrun.analysis.spread import mean_and_std
 from seedrun.metrics.names import ranked, role, word_set, words
 from seedrun.model.manifest import Agreement, Manifest
@@ -83,6 +84,9 @@ def check_seed(
     check.first_diverged_step = min(
         (own.diverged.step for own in check.metrics if own.diverged), default=None
     )
+    if check.verdict != "identical":
+        for name in read_instead_of_made(recorded, again):
+            check.changes.setdefault("data", []).append(f"{name} (read then, made anew now)")
     check.replies = compare_replies(recorded, again)
     check.suggests_deterministic = (
         check.verdict != "identical"

@@ -128,7 +128,8 @@ class FileTracker:
                     path = self._project.path_of(name)
                     value = self._paths.checksum_now(kind, path, recorded[key])
                     # A name that is not UTF-8 was stored with escapes, and cannot be looked up.
-                    if value or "\\x" not in name:
+                    # A cache or checkpoint that the runs wrote is made again if it is gone.
+                    if value or not ("\\x" in name or name in self.written):
                         values[key] = value or ABSENT
         if listed := list(filter(is_listing, keys)):
             listings = Listings.recorded(self._project, recorded, self.written)

@@ -40,6 +40,8 @@ class Revision:
     number: int = 0
     # Every attempt, oldest first.
     runs: list[Manifest] = field(default_factory=list)
+    # Those of all the experiment's revisions on this task, which share their places for outputs.
+    experiment_runs: list[Manifest] = field(default_factory=list)
     # The seeds it is meant to have.
     seeds: set[int] = field(default_factory=set)
     # Each seed's first finished run.

@@ -1,3 +1,4 @@
+import sys
 import textwrap
 
 import pytest
@@ -85,3 +86,51 @@ def test_overlapping_runs(folder, line, levels):
     flags = ["--seeds", "0-1", "-j", "2"]
     findings = sweep(folder, TOGETHER + line, flags=flags, code=3 * (levels == ["error"]))
     assert [finding["level"] for finding in findings] == levels
+
+
+LOADS_ITS_OWN = """
+    path = Path(f"ckpt-{os.environ['SEED']}.pt")
+    path.read_text() if path.exists() else path.write_text(str(random.random()))
+"""
+
+
+def test_resuming_from_a_checkpoint_of_other_code(folder):
+    assert sweep(folder, LOADS_ITS_OWN) == []
+    (finding,) = sweep(folder, LOADS_ITS_OWN + "    # edited")
+    assert finding["level"] == "warning"
+    assert "Seed 0 read ckpt-0.pt, which an earlier revision" in finding["message"]
+    for path in folder.root.glob("ckpt-*"):
+        path.unlink()
+    assert sweep(folder, LOADS_ITS_OWN + "    # edited") == []
+
+
+def test_a_repeat_that_resumed_is_not_blamed_on_chance(folder):
+    sweep(folder, LOADS_ITS_OWN)
+    assert sweep(folder, LOADS_ITS_OWN, flags=("--seeds", "1")) == []
+    assert "The repeat read ckpt-1.pt" in " ".join(folder.seedrun("show", "x").stdout.split())
+
+
+def test_verify_says_that_the_recorded_run_had_resumed(folder):
+    body = """
+        if not os.path.exists("ckpt.pt"):
+            Path("ckpt.pt").write_text(str(random.random()))
+            if os.path.isdir(".seedrun"):
+                sys.exit("out of memory")
+        else:
+            Path("ckpt.pt").read_text()
+    """
+    folder.write("train.py", HEAD + textwrap.dedent(body) + TAIL)
+    folder.git("init")
+    folder.commit()
+    for code in (1, 0):
+        sweep(folder, body, flags=("--seeds", "0"), code=code)
+    done = folder.seedrun("verify", "x", "--clean", "--python", sys.executable, code=1)
+    assert "ckpt.pt (read then, made anew now)" in " ".join(done.stdout.split())
+
+
+def test_resume_after_deleting_a_cache_that_the_runs_made(folder):
+    sweep(folder, HARMLESS["features made once"])
+    (folder.root / "features.pt").unlink()
+    sweep(folder, HARMLESS["features made once"], flags=("--seeds", "0-4", "--resume"))
+    assert len(folder.runs("x")) == 5
+    assert len(list(folder.root.glob(".seedrun/**/manifest.json"))) == 5

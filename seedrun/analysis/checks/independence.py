@@ -70,6 +70,12 @@ _MESSAGES: dict[str, tuple[Level, str]] = {
         "Seeds {first} and {second} ran at the same time and both wrote {paths}, so each may have"
         " used or spoilt the other's. {remedy}",
     ),
+    "stale": (
+        "warning",
+        "Seed {second} read {paths}, which an earlier revision had written, so its result may come"
+        " from that revision's code and data. Unless that is meant, delete what those runs left and"
+        " run all seeds again. {remedy}",
+    ),
     "gathered": (
         "note",
         "Seed {second} read and rewrote {paths} after seed {first}. That is harmless if it only"
@@ -84,11 +90,13 @@ _MESSAGES: dict[str, tuple[Level, str]] = {
 
 
 def check(revision: Revision) -> Iterator[Finding]:
-    if not any(run.outputs for run in revision.runs):
+    earlier = [run for run in revision.experiment_runs if run.id < revision.runs[0].id]
+    if not any(run.outputs for run in (*earlier, *revision.runs)):
         return
     runs = sorted((_run(run, revision) for run in revision.runs), key=lambda run: run.start)
+    left = {path: run for run in earlier for path in run.outputs}
     cases: dict[str, dict[str, _Case]] = defaultdict(dict)
-    for kind, case in (*_reads(runs), *_overlaps(runs)):
+    for kind, case in (*_reads(runs), *_overlaps(runs), *_stale_reads(runs, left, revision)):
         cases[kind].setdefault(case.path, case)
     for kind, (level, template) in _MESSAGES.items():
         if found := list(cases[kind].values()):
@@ -112,9 +120,11 @@ def _run(run: Manifest, revision: Revision) -> _Run:
 
 
 def _replaced(run: _Run) -> Iterator[str]:
-    for path, mode in run.manifest.outputs.items():
-        if mode == "replace" and not _BOOKKEEPING.search(path):
-            yield path
+    return (path for path in run.manifest.outputs if _is_replaced(path, run))
+
+
+def _is_replaced(path: str, run: _Run) -> bool:
+    return run.manifest.outputs[path] == "replace" and not _BOOKKEEPING.search(path)
 
 
 def _reads(runs: list[_Run]) -> Iterator[tuple[str, _Case]]:
@@ -126,6 +136,20 @@ def _reads(runs: list[_Run]) -> Iterator[tuple[str, _Case]]:
             if writer and writer.seed != run.seed and _was_read(path, run):
                 yield _kind_of_read(path, writer, run), _Case(path, writer.seed, run.seed)
         writers.update(dict.fromkeys(_replaced(run), run))
+
+
+def _stale_reads(
+    runs: list[_Run], left: dict[str, Manifest], revision: Revision
+) -> Iterator[tuple[str, _Case]]:
+    """A script that resumes by itself does so after an edit too, and may then train nothing."""
+    for run in runs:
+        for path in files_read(run.manifest.inputs) if run.counts and left else ():
+            if path in left and _was_read(path, run):
+                writer = _run(left[path], revision)
+                if _is_replaced(path, writer) and _kind_of_read(path, writer, run) == "resumed":
+                    yield "stale", _Case(path, writer.seed, run.seed)
+        for path in run.manifest.outputs:
+            left.pop(path, None)
 
 
 def _was_read(path: str, run: _Run) -> bool:

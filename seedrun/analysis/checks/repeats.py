@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from seedrun.analysis.revisions import read_instead_of_made
 from seedrun.analysis.spread import mean_and_std
 from seedrun.metrics.names import ranked
 from seedrun.model.manifest import Manifest
@@ -35,13 +36,15 @@ def _repeats(revision: Revision) -> Iterator[Finding]:
     ]
     if differing:
         first, repeat, metric = differing[0]
+        cause = "Something that the seed does not control varies; --deterministic may remove it."
+        if left := read_instead_of_made(repeat, first):
+            cause = f"The repeat read {listed(left, most=3)}, which the first had written."
         yield revision.finding(
             "repeat-differs",
             "warning",
             f"Run again, {name_seeds({run.seed for _, run, _ in differing})} gave another result"
             f" (seed {first.seed}: {metric} {first.metrics[metric]}, then"
-            f" {repeat.metrics[metric]}). The first run counts. Something that the seed does not"
-            " control varies; --deterministic may remove it.",
+            f" {repeat.metrics[metric]}). The first run counts. {cause}",
         )
 
 
