@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import cast
@@ -62,6 +63,8 @@ class _Reader:
         # For each file written, whether its content can depend on the seed; see `files._origin`.
         self.origins: dict[str, str] = {}
         self.folders: set[str] = set()
+        # Copies of the script's folder, each with its original.
+        self.snapshots: dict[str, str] = {}
 
     def on_script(self, root: str, executable: str, version: str, *paths: str) -> None:
         self.root = root
@@ -88,6 +91,14 @@ class _Reader:
     def on_read(self, path: str, size: str, modified: str, changed: str, inode: str) -> None:
         if path not in self.origins:
             self.seen.reads.setdefault(path, (int(size), int(modified), int(changed), int(inode)))
+        for copy, folder in self.snapshots.items():
+            if path.startswith(copy + os.sep):
+                original = folder + path.removeprefix(copy)
+                if original not in self.origins and (signature := signature_now(original)):
+                    self.seen.reads.setdefault(original, signature)
+
+    def on_snapshot(self, folder: str, copy: str) -> None:
+        self.snapshots[copy] = folder
 
     def on_missed(self, path: str) -> None:
         self.seen.missed.add(path)
@@ -132,7 +143,19 @@ class _Reader:
         is_blind = bool(seen.faults.keys() - _APART_FROM_SEEDING)
         self.sources.finish(seen.imported, bool(seen.interpreter) and not is_blind)
         self._finish_writes()
+        self._join_listings()
         return seen
+
+    def _join_listings(self) -> None:
+        """A folder with many patterns counts as listed whole. Each process sees only its own."""
+        if not (listings := self.seen.listings):
+            return
+        from seedrun.child._seedrun.listings import MOST_PATTERNS
+
+        patterns = Counter(folder for folder, _ in listings)
+        for folder, pattern in list(listings):
+            if patterns[folder] > MOST_PATTERNS and pattern != "*":
+                listings.setdefault((folder, "*"), set()).update(listings.pop((folder, pattern)))
 
     def _finish_writes(self) -> None:
         scratch = os.path.join(os.environ.get("TMPDIR") or "/tmp", "")

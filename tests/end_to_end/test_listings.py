@@ -154,3 +154,41 @@ def test_verify_names_the_folder_and_a_rebuild_does_without_the_new_file(project
     change(script, "data/c.csv many/README.md")
     assert "the listing of data/*.csv" in script.seedrun("verify", "a", code=1).stdout
     assert script.json("verify", "a", "--clean", "--python", "python")["verdict"] == "identical"
+
+
+def test_a_glob_for_each_item_is_one_listing(script):
+    script.write("train.py", PRELUDE + "read(glob.glob(f'many/{n}.*')[0] for n in range(20))")
+    run(script, "0")
+    (first,) = script.runs("a")
+    assert [key for key in first["inputs"] if key.startswith("listing:")] == ["listing:many/*"]
+    script.write("many/notes.txt", "")
+    run(script, "0-1", "--resume")
+    assert pooled(script) == [0, 1]
+
+
+SNAPSHOT = """
+import shutil
+shutil.copytree(".", f"runs/{seed}", ignore=shutil.ignore_patterns("runs", ".*", "many"))
+read([f"runs/{seed}/data/a.csv"])
+"""
+
+
+def test_a_copy_of_the_project_counts_only_where_it_is_read(script):
+    script.write("train.py", PRELUDE + SNAPSHOT)
+    run(script, "0")
+    for name in "table.csv", "data/b.csv", "texts/a.md":
+        script.write(name, "new")
+    run(script, "1")
+    assert pooled(script) == [0, 1]
+    script.write("data/a.csv", "new")
+    run(script, "2")
+    assert pooled(script) == [2]
+
+
+def test_other_experiments_copies_of_the_script_are_no_uncommitted_work(script):
+    script.write("train.py", PRELUDE + SNAPSHOT)
+    script.git("init")
+    script.commit()
+    script.seedrun("exec", "--name", "b", "--seeds", "7", "--", "python", "train.py")
+    run(script, "0-1")
+    assert "dirty-code" not in levels(script.json("show", "a"))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from seedrun.analysis.revisions import written_by
+from seedrun.capture.file_kinds import without_numbers
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Revision
 from seedrun.seeds import name_seeds
@@ -14,9 +15,14 @@ MOST_PROBLEMS = 5
 
 def edited(runs: Sequence[Manifest]) -> Manifest | None:
     """The first run with uncommitted changes, other than to files that the runs write."""
-    outputs = written_by(runs)
-    dirty = (run for run in runs if run.code.dirty)
-    return next((run for run in dirty if not outputs.issuperset(run.code.changed)), None)
+    if not (dirty := [run for run in runs if run.code.dirty]):
+        return None
+    # Other experiments' runs leave theirs under other numbers, as in runs/exp7/.
+    outputs = set(map(without_numbers, written_by(runs)))
+    for run in dirty:
+        if not outputs.issuperset(map(without_numbers, run.code.changed)):
+            return run
+    return None
 
 
 def check(revision: Revision) -> Iterator[Finding]:

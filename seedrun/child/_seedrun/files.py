@@ -49,9 +49,12 @@ def note(file: Any, mode: str) -> None:
     path = os.path.abspath(os.fsdecode(file))
     if (path, mode) in _seen or places.is_library(path):
         return
-    from . import noise
+    from . import noise, snapshots
 
     caller = next(places.callers(), None)
+    is_copied = "r" in mode and caller and places.module_of(caller) == "shutil"
+    if is_copied and any(map(snapshots.is_taken_by, places.callers())):
+        return
     direct = bool(caller and places.is_own_frame(caller))
     if "r" in mode and path.endswith(".py"):
         # Read to be executed, as a config often is, unless it is wanted for a traceback.

@@ -6,7 +6,7 @@ import io
 import os
 import posix
 
-from . import files, noise, places, run
+from . import files, noise, places, run, snapshots
 from .patching import Call, watch
 
 TYPE_CHECKING = False
@@ -19,6 +19,10 @@ _HOUSEKEEPERS = (
     *("setuptools", "_pytest", "matplotlib", "git", "wandb", "mlflow", "comet_ml", "clearml"),
     *("neptune", "aim", "sacred", "dvc", "dvclive", "tensorboard", "tempfile"),
 )
+# A data set that globs for each of its items counts as listing the whole folder.
+MOST_PATTERNS = 8
+
+_patterns: dict[str, set[str]] = {}
 
 
 def note(path: Any) -> None:
@@ -31,10 +35,14 @@ def note(path: Any) -> None:
     for frame in places.callers():
         if places.is_own_frame(frame):
             break
+        if snapshots.is_taken_by(frame):
+            return
         if places.module_of(frame).partition(".")[0] in _HOUSEKEEPERS:
             return
         direct &= not places.is_installed(frame.f_code.co_filename)
-    patterns = _patterns_for(folder)
+    known = _patterns.setdefault(folder, set())
+    patterns = ["*"] if len(known) > MOST_PATTERNS else _patterns_for(folder)
+    known.update(patterns)
     is_new = run.is_new("listed", folder, os.stat(folder).st_mtime_ns, *patterns)
     if is_new and not noise.is_noise(folder + os.sep, direct):
         names = entries_of(folder)
