@@ -1,3 +1,4 @@
+import re
 import shlex
 
 import pytest
@@ -13,6 +14,7 @@ print("val_acc:", scores[lr][seed % 2])
 print("val_loss:", lr)
 print("test_acc:", 0.4242 + float(lr))
 """
+HELD_OUT_VALUE = r"\b0\.\d242"
 TRAIN = "--", "python", "train.py", "--lr", "{lr}"
 
 
@@ -29,7 +31,7 @@ def test_a_search_ranks_by_the_mean_and_ends_with_a_command_on_fresh_seeds(folde
         ["2", "0.3"],
         ["3", "0.1"],
     ]
-    assert "242" not in done.stdout + done.stderr
+    assert not re.search(HELD_OUT_VALUE, done.stdout + done.stderr)
     assert "search" in folder.seedrun("report", code=3).stderr
 
     final = shlex.split(done.stdout.splitlines()[-1])
@@ -48,7 +50,9 @@ def test_a_configuration_with_a_failed_seed_cannot_win(folder):
         ({"lr": "0.4"}, "seed 1 failed"),
     ]
     assert "AssertionError" in folder.seedrun("show", "train-lr-0.4", "--log").stdout
-    assert "242" not in folder.seedrun("show", "train-lr-0.3", "--seed", "0").stdout
+    assert not re.search(
+        HELD_OUT_VALUE, folder.seedrun("show", "train-lr-0.3", "--seed", "0").stdout
+    )
 
 
 def test_two_names_one_seed_and_a_chosen_metric(folder):

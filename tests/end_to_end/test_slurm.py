@@ -183,7 +183,8 @@ def test_a_preempted_task_is_a_new_attempt(folder, cluster):
 def restart(cluster, job):
     """A requeued job would wait for two minutes."""
     wait_for(lambda: cluster.call("squeue", "-h", "-j", job, "-o", "%T").strip() == "PENDING")
-    cluster.call("scontrol", "update", f"JobId={job}", "StartTime=now")
+    # A node refuses a job that starts again within the second in which it was killed.
+    cluster.call("scontrol", "update", f"JobId={job}", "StartTime=now+2")
 
 
 def test_a_time_limit_is_a_timeout(folder, cluster):
