@@ -109,12 +109,12 @@ class FileTracker:
         keys = (f"tracked:{name}" for name in self.written)
         return blobs | {key: OUTPUT for key in keys if key in blobs}
 
-    def rewritten(self, before: dict[str, str], after: dict[str, str]) -> dict[str, WriteMode]:
+    def rewritten(self, before: dict[str, str], after: dict[str, str]) -> list[str]:
         """The outputs among tracked files: those that changed during a run and are no source."""
         changed = [] if after is before else [k for k in before if after.get(k) != before[k]]
         names = [split_key(key)[1] for key in changed]
         self._remember({name for name in names if not is_written_by_hand(name)})
-        return {name: "replace" for name in names if name in self.written}
+        return [name for name in names if name in self.written]
 
     def present_values(self, keys: Sequence[str], recorded: Mapping[str, str]) -> dict[str, str]:
         """The files and listings among some of the recorded inputs, as they are now."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import filterfalse
@@ -26,6 +27,7 @@ from seedrun.model.inputs import ABSENT, COMMAND, OUTPUT, REWRITTEN, split_key
 from seedrun.model.manifest import Manifest
 from seedrun.model.observations import Interpreter, Observations
 from seedrun.project import storable
+from seedrun.seeds import parse_seeds
 from seedrun.store import Store
 
 MOST_CONFIG_COPIES = 20
@@ -134,7 +136,7 @@ class Surveyor:
         finished = run.status == "finished"
         found = self._files.after(survey.files, seen, finished)
         if not (self._experiment.is_python and seen.interpreter):
-            self._add_unobserved(found, survey, finished)
+            self._add_unobserved(found, survey, run)
         if seen.interpreter:
             self._interpreter = seen.interpreter
             installed = self._installed(seen.interpreter)
@@ -146,11 +148,14 @@ class Surveyor:
         found.missing |= {f"hook {part}": why for part, why in seen.faults.items()}
         self._fill(run, survey, found, self._interpreter)
 
-    def _add_unobserved(self, found: FileInputs, survey: Survey, finished: bool) -> None:
+    def _add_unobserved(self, found: FileInputs, survey: Survey, run: Manifest) -> None:
         """What a program may have used where no hook could watch it."""
+        finished = run.status == "finished"
         if before := survey.tracked or self._code.tracked(survey.code):
             after = self._code.tracked(self._code.after_run()) or before
-            found.outputs |= self._files.rewritten(before.everything, after.everything)
+            for name in self._files.rewritten(before.everything, after.everything):
+                # The hook knows better, and "append" claims no file for this run alone.
+                found.outputs.setdefault(name, "append" if _is_siblings(name, run) else "replace")
             found.inputs |= self._files.tracked(before.everything if finished else before.certain)
         expanded = variables.expanded_by_shell(self._experiment.template, survey.files.named)
         found.inputs |= self._variables(filterfalse(variables.is_per_job, expanded))
@@ -218,3 +223,9 @@ class Surveyor:
             if is_here and known.python and run.inputs.get(COMMAND) == command:
                 return Interpreter(str(known.interpreter), known.python, tuple(known.package_paths))
         return None
+
+
+def _is_siblings(name: str, run: Manifest) -> bool:
+    """Whether a file is named after another seed, whose run may have written it meanwhile."""
+    numbers = set(map(int, re.findall(r"[0-9]+", name)))
+    return run.seed not in numbers and not numbers.isdisjoint(parse_seeds(run.sweep.seeds))

@@ -134,3 +134,39 @@ def test_resume_after_deleting_a_cache_that_the_runs_made(folder):
     sweep(folder, HARMLESS["features made once"], flags=("--seeds", "0-4", "--resume"))
     assert len(folder.runs("x")) == 5
     assert len(list(folder.root.glob(".seedrun/**/manifest.json"))) == 5
+
+
+@pytest.mark.parametrize(
+    ("body", "is_taken"),
+    [
+        (LOADS_ITS_OWN, True),
+        (HARMLESS["gathered results"], False),
+        (HARMLESS["features made once"], False),
+        (HARMLESS["save and load"], False),
+    ],
+)
+def test_resuming_from_the_checkpoint_of_the_other_experiment(folder, body, is_taken):
+    sweep(folder, body)
+    folder.seedrun("exec", "--name", "y", "--seeds", "0-2", "--", "python", "train.py", "--lr", "1")
+    messages = [
+        f["message"] for f in folder.json("report")["findings"] if f["code"] == "confounded"
+    ]
+    assert ["ckpt-0.pt (which x wrote)" in message for message in messages] == [True] * is_taken
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "body", "code"),
+    [
+        ("", "open('results.csv', 'a').write(os.environ['SEED'])", 0),
+        ("echo new > seed$SEED.csv", "", 0),
+        ("echo $SEED > results.csv", "", 3),
+    ],
+)
+def test_tracked_results_of_a_wrapper_at_once(folder, wrapper, body, code):
+    for name in "results.csv", "seed0.csv", "seed1.csv":
+        folder.write(name, "old")
+    folder.write("run.sh", f"sleep 0.3\n{wrapper}\npython train.py")
+    folder.write("train.py", HEAD + body + TOGETHER + TAIL)
+    folder.git("init")
+    folder.commit()
+    folder.seedrun("exec", "--seeds", "0-1", "-j", "2", "--", "sh", "run.sh", code=code)

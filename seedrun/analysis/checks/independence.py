@@ -6,7 +6,7 @@ told apart by how the file came about and by its name.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -90,13 +90,11 @@ _MESSAGES: dict[str, tuple[Level, str]] = {
 
 
 def check(revision: Revision) -> Iterator[Finding]:
-    earlier = [run for run in revision.experiment_runs if run.id < revision.runs[0].id]
-    if not any(run.outputs for run in (*earlier, *revision.runs)):
+    if not any(run.outputs for run in revision.experiment_runs or revision.runs):
         return
     runs = sorted((_run(run, revision) for run in revision.runs), key=lambda run: run.start)
-    left = {path: run for run in earlier for path in run.outputs}
     cases: dict[str, dict[str, _Case]] = defaultdict(dict)
-    for kind, case in (*_reads(runs), *_overlaps(runs), *_stale_reads(runs, left, revision)):
+    for kind, case in (*_reads(runs), *_overlaps(runs), *_stale_reads(revision)):
         cases[kind].setdefault(case.path, case)
     for kind, (level, template) in _MESSAGES.items():
         if found := list(cases[kind].values()):
@@ -120,11 +118,9 @@ def _run(run: Manifest, revision: Revision) -> _Run:
 
 
 def _replaced(run: _Run) -> Iterator[str]:
-    return (path for path in run.manifest.outputs if _is_replaced(path, run))
-
-
-def _is_replaced(path: str, run: _Run) -> bool:
-    return run.manifest.outputs[path] == "replace" and not _BOOKKEEPING.search(path)
+    for path, mode in run.manifest.outputs.items():
+        if mode == "replace" and not _BOOKKEEPING.search(path):
+            yield path
 
 
 def _reads(runs: list[_Run]) -> Iterator[tuple[str, _Case]]:
@@ -138,18 +134,32 @@ def _reads(runs: list[_Run]) -> Iterator[tuple[str, _Case]]:
         writers.update(dict.fromkeys(_replaced(run), run))
 
 
-def _stale_reads(
-    runs: list[_Run], left: dict[str, Manifest], revision: Revision
-) -> Iterator[tuple[str, _Case]]:
+def _stale_reads(revision: Revision) -> Iterator[tuple[str, _Case]]:
     """A script that resumes by itself does so after an edit too, and may then train nothing."""
-    for run in runs:
-        for path in files_read(run.manifest.inputs) if run.counts and left else ():
-            if path in left and _was_read(path, run):
-                writer = _run(left[path], revision)
-                if _is_replaced(path, writer) and _kind_of_read(path, writer, run) == "resumed":
-                    yield "stale", _Case(path, writer.seed, run.seed)
-        for path in run.manifest.outputs:
-            left.pop(path, None)
+    earlier = [run for run in revision.experiment_runs if run.id < revision.runs[0].id]
+    for path, writer, reader in handed_on(earlier, revision):
+        yield "stale", _Case(path, writer.seed, reader.seed)
+
+
+def handed_on(
+    others: Sequence[Manifest], revision: Revision
+) -> Iterator[tuple[str, Manifest, Manifest]]:
+    """Checkpoints that the revision's runs read as the others left them, with writer and reader."""
+    if not any(run.outputs for run in others):
+        return
+    own = {run.id for run in revision.runs}
+    left: dict[str, _Run] = {}
+    for manifest in sorted((*others, *revision.runs), key=lambda run: run.id):
+        run = _run(manifest, revision)
+        for path in files_read(manifest.inputs) if run.counts and left else ():
+            writer = left.get(path)
+            if writer and _was_read(path, run) and _kind_of_read(path, writer, run) == "resumed":
+                yield path, writer.manifest, manifest
+        if manifest.id in own:
+            for path in manifest.outputs:
+                left.pop(path, None)
+        else:
+            left.update(dict.fromkeys(_replaced(run), run))
 
 
 def _was_read(path: str, run: _Run) -> bool:
