@@ -286,3 +286,25 @@ def test_a_full_path_into_the_checkout_is_named(project):
     project.commit()
     record(project)
     assert project.json("verify", "t", "--clean")["not_rebuilt"][0].startswith("a.csv, which")
+
+
+UNPACKS_ONCE = """
+import os, pathlib, random
+if not os.path.isdir("data/items"):
+    os.mkdir("data/items")
+    for name in open("data/raw.txt").read().split():
+        pathlib.Path(f"data/items/{name}.txt").write_text(name)
+items = [int(path.read_text()) for path in pathlib.Path("data/items").iterdir()]
+print("acc:", sum(items) + random.random())
+"""
+
+
+def test_a_cache_that_another_seed_filled_is_made_again_from_its_sources(project):
+    project.write(".gitignore", "data/\n")
+    project.write("train.py", UNPACKS_ONCE)
+    project.commit()
+    project.write("data/raw.txt", "1 2 3")
+    project.seedrun("exec", "--seeds", "0-1", "--", "python", "train.py")
+    shutil.rmtree(project.root / "data/items")
+    done = project.seedrun("verify", "train", "--clean", "--seeds", "1", "--python", "python")
+    assert "identical" in done.stdout

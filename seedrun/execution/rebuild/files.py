@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from seedrun.analysis.revisions import inputs_of, written_by
@@ -13,7 +13,15 @@ from seedrun.capture.signatures import fingerprint, scan, signature_now
 from seedrun.errors import SeedrunError
 from seedrun.execution.rebuild.site import Site
 from seedrun.model.bundle import is_inside
-from seedrun.model.inputs import ABSENT, FILE_KINDS, OUTPUT, REWRITTEN, is_listing, split_key
+from seedrun.model.inputs import (
+    ABSENT,
+    FILE_KINDS,
+    OUTPUT,
+    REWRITTEN,
+    files_read,
+    is_listing,
+    split_key,
+)
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Revision
 from seedrun.words import listed
@@ -25,8 +33,9 @@ MOST_COPIED_BYTES = 256 << 20
 def rebuild_files(
     site: Site, revision: Revision, runs: Sequence[Manifest], checksums: Checksums
 ) -> None:
-    inputs = inputs_of(runs)
-    # What one seed wrote and the next read, such as a cache, is made again.
+    # What one seed wrote and the next read, such as a cache, is made again, from what it took then.
+    runs = [*runs, *_makers(revision, runs)]
+    inputs = inputs_of(reversed(runs))
     remade = written_by(revision.runs)
     # Such as .venv/bin/torchrun, which comes with the new environment.
     remade |= _environments_programs(runs[0])
@@ -52,6 +61,15 @@ def rebuild_files(
         source = site.home.path_of(name)
         if os.path.isfile(source) and not os.path.lexists(site.twin(source)):
             files.place(source, as_link=True)
+
+
+def _makers(revision: Revision, runs: Sequence[Manifest]) -> Iterator[Manifest]:
+    """The runs that first wrote what these only read."""
+    wanted = set(files_read(inputs_of(runs))) - written_by(runs)
+    for run in revision.runs:
+        if not wanted.isdisjoint(run.outputs):
+            wanted -= run.outputs.keys()
+            yield run
 
 
 def _environments_programs(run: Manifest) -> set[str]:
