@@ -84,7 +84,7 @@ def many_tasks(bench):
         return
     project = bench.project({"with_rliable.py": RLIABLE})
     rliable = f"{bench.peer('rliable')}/python with_rliable.py {ATARI}"
-    ours, theirs = bench.race(project, f"seedrun report {ATARI}", rliable, repeats=1)
+    ours, theirs = bench.race(project, f"seedrun report {ATARI}", rliable, repeats=3)
     row("The whole Atari 100k report", ours, "rliable, four aggregates", theirs, 0.1)
 
 

@@ -59,7 +59,7 @@ _machinery = sys.modules["_frozen_importlib_external"]
 _loaded_before = frozenset(sys.modules)
 _patched: set[str] = set()
 _import_began = 0.0
-_NO_LIBRARIES = {*getattr(sys, "stdlib_module_names", ()), "__main__", "_seedrun", "sitecustomize"}
+_NO_LIBRARIES = {*getattr(sys, "stdlib_module_names", ()), "sitecustomize"}
 _knows_openers = False
 
 
@@ -123,7 +123,8 @@ def _record(name: str, path: str) -> None:
 def _has_patch(name: str) -> bool:
     global _knows_openers
     # Their table is loaded with the first library, which keeps it out of the start-up.
-    if not _knows_openers and name.partition(".")[0] not in _NO_LIBRARIES:
+    # What .pth files load has names such as `_virtualenv`.
+    if not _knows_openers and name[0] != "_" and name.partition(".")[0] not in _NO_LIBRARIES:
         from .openers import OPENERS
 
         for module, *_ in OPENERS:
