@@ -77,6 +77,9 @@ def _resample(
     strata: Mapping[str, Strata], baseline: str | None, thresholds: Array, resamples: int
 ) -> dict[str, Drawn]:
     chunk = max(1, CHUNK_CELLS // max(len(own.values) for own in strata.values()))
+    # Having once freed a block this large, glibc keeps the chunks' memory in place of asking the
+    # system for it again each time, which would take a fifth of the time.
+    np.empty(32 * CHUNK_CELLS)
     # Only the baseline must be independent of the others, so those of one shape share their draws.
     # The seeds are fixed, so that a report is the same every time.
     shapes = {name: (tuple(own.sizes.tolist()), name == baseline) for name, own in strata.items()}

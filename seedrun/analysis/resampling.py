@@ -105,19 +105,20 @@ class ChanceHigher:
 
     def __init__(self, baseline: Strata, candidate: Strata) -> None:
         tasks = list(zip(baseline.starts, baseline.tasks, candidate.tasks, strict=True))
-        self.left = np.concatenate([at + base.searchsorted(own) for at, base, own in tasks])
-        self.right = np.concatenate(
-            [at + base.searchsorted(own, side="right") for at, base, own in tasks]
-        )
+        self.below = np.concatenate([at + base.searchsorted(own) for at, base, own in tasks])
+        up_to = np.concatenate([at + base.searchsorted(own, "right") for at, base, own in tasks])
+        self.tied = np.flatnonzero(up_to > self.below)
+        self.up_to = up_to[self.tied]
         per_task = 1 / (baseline.sizes * candidate.sizes * len(tasks))
         self.weights = np.repeat(per_task, candidate.sizes)
+        self.weights[self.tied] /= 2
         # Every resample holds all of the earlier tasks' runs, so their share is a constant.
         self.earlier = float((baseline.starts * candidate.sizes) @ per_task)
 
     def __call__(self, baseline_sums: Array, counts: Array) -> Array:
         """`baseline_sums` is the running sum of the baseline's counts."""
-        beaten = baseline_sums.take(self.left, axis=1)
-        beaten += baseline_sums.take(self.right, axis=1)
+        beaten = baseline_sums.take(self.below, axis=1)
         beaten *= counts
-        chances: Array = beaten @ self.weights / 2 - self.earlier
+        matched = baseline_sums.take(self.up_to, axis=1) * counts.take(self.tied, axis=1)
+        chances: Array = beaten @ self.weights + matched @ self.weights[self.tied] - self.earlier
         return chances.clip(0, 1)
