@@ -50,8 +50,9 @@ def start_up(bench):
         Path(run["variables"]["SEEDRUN_DIR"]).mkdir(parents=True)
         hook = " ".join(f"{variable}='{value}'" for variable, value in run["variables"].items())
         command = f"{python} train.py"
-        timings = bench.race(project, loop(50, f"{hook} {command}"), loop(50, command))
-        hooked, plain = (Timing(each.seconds / 50, each.megabytes) for each in timings)
+        # Many short turns, since the difference is smaller than the machine's drift.
+        timings = bench.race(project, loop(5, f"{hook} {command}"), loop(5, command), repeats=75)
+        hooked, plain = (Timing(each.seconds / 5, each.megabytes) for each in timings)
         row(f"Start of {name}, with the hook", hooked, "without", plain)
 
 
@@ -111,7 +112,7 @@ def output(bench):
         project.env["PRINTED"] = file.name
         cat = "sh -c 'cat $PRINTED'"
         commands = f"seedrun exec --seeds 0 -- {cat}", f"{cat} | tee copy"
-        ours, tee = bench.race(project, *commands, before=f"{FRESH} copy", repeats=3)
+        ours, tee = bench.race(project, *commands, before=f"{FRESH} copy", repeats=9)
         ours.seconds -= start.seconds
         target = None if name == "metrics" else 2
         row(f"Relay and read 200 MB of {name}, start-up aside", ours, "`tee`", tee, target)
