@@ -80,7 +80,10 @@ def hide_frame(error: BaseException) -> None:
 
 
 def watched(
-    original: Any, before: Watcher | None = None, after: Watcher | None = None, not_found: Watcher | None = None
+    original: Any,
+    before: Watcher | None = None,
+    after: Watcher | None = None,
+    not_found: Watcher | None = None,
 ) -> Any:
     """`after` runs where the call succeeded, and `not_found` where its file was not there."""
 
