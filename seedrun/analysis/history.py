@@ -11,7 +11,7 @@ import msgspec
 from seedrun.analysis.revisions import derive_revisions, inputs_of
 from seedrun.analysis.search import is_held_out
 from seedrun.model.checksum import digest
-from seedrun.model.inputs import COMMAND, differing
+from seedrun.model.inputs import COMMAND, differing, is_listing, is_missed
 from seedrun.model.ledger import Entry, Frozen, Shown, Sighting, Terms
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Revision
@@ -239,4 +239,7 @@ def _outline(revision: Revision) -> int:
 
 
 def _checksum(revision: Revision) -> str:
-    return digest(msgspec.json.encode(_typical(revision).inputs, order="sorted"))
+    """Of what one run used. What it only listed or looked for often goes by its seed."""
+    inputs = _typical(revision).inputs.items()
+    used = {key: value for key, value in inputs if not (is_missed(key, value) or is_listing(key))}
+    return digest(msgspec.json.encode(used, order="sorted"))
