@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import groupby
 
 from seedrun.errors import SeedrunError
@@ -30,6 +31,12 @@ def parse_seeds(text: str) -> list[int]:
     if not seeds:
         raise SeedrunError("The seed list is empty; write it like 0-4 or 0,1,7.")
     return list(seeds)
+
+
+@lru_cache(maxsize=64)
+def seeds_in(text: str) -> tuple[int, ...]:
+    """`parse_seeds` for a sweep's list, which each of its runs repeats."""
+    return tuple(parse_seeds(text))
 
 
 def _parse_span(part: str) -> range:

@@ -16,8 +16,7 @@ from seedrun.model.inputs import (
     COMMAND,
     OUTPUT,
     REWRITTEN,
-    aspect_of,
-    changes,
+    changes_by_aspect,
     differing,
     is_data_set,
     is_listing,
@@ -102,14 +101,6 @@ def changes_between(before: Manifest, after: Manifest) -> dict[str, list[str]]:
             words = f"{change.name} ({change.a or 'none'} → {change.b or 'none'})"
             found.setdefault(change.kind, []).append(words)
     return {aspect: words for aspect, words in found.items() if words}
-
-
-def changes_by_aspect(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, list[str]]:
-    changed = {key: after[key] for key in differing(before, after)}
-    return {
-        aspect: changes(before, {k: v for k, v in changed.items() if aspect_of(k) == aspect})
-        for aspect in ("code", "data", "config", "packages")
-    }
 
 
 def _changes(kind: str, a: Mapping[str, str], b: Mapping[str, str]) -> Iterator[Change]:

@@ -4,14 +4,13 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import chain, groupby, pairwise
 
 from seedrun.analysis.snapshots import changed_models, snapshots_of
 from seedrun.model.inputs import COMMAND, differing, files_read
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Revision
-from seedrun.seeds import parse_seeds
+from seedrun.seeds import seeds_in
 
 
 @dataclass
@@ -37,7 +36,7 @@ class _Pool:
         """Whether the sweep follows the same plan, or lists a seed that has a result here."""
         call = sweep[-1].sweep
         is_same_plan = call.plan and call.plan == self.sweeps[-1][-1].sweep.plan
-        return bool(is_same_plan) or not self.seeds.isdisjoint(_seeds(call.seeds))
+        return bool(is_same_plan) or not self.seeds.isdisjoint(seeds_in(call.seeds))
 
     def is_outdated_by(self, sweep: list[Manifest]) -> bool:
         """Seeds run again under another snapshot start clean; new seeds join, and are refused."""
@@ -209,7 +208,7 @@ class _Round:
                 self.plan = run.sweep.plan
             if run.sweep.seeds not in self.seed_lists:
                 self.seed_lists.add(run.sweep.seeds)
-                self.revision.seeds.update(_seeds(run.sweep.seeds))
+                self.revision.seeds.update(seeds_in(run.sweep.seeds))
             self.revision.seeds.add(run.seed)
             is_repeat = run.seed in self.revision.counted
             (self.repeats if is_repeat else self.firsts).append(run)
@@ -227,8 +226,3 @@ class _Round:
         following.add(self.repeats)
         self.repeats = []
         return following
-
-
-@lru_cache(maxsize=64)
-def _seeds(text: str) -> list[int]:
-    return parse_seeds(text)

@@ -5,9 +5,7 @@ from typing import Annotated
 import typer
 
 from seedrun.commands.catalogue import Catalogue
-from seedrun.commands.output import (
-    print_json,
-)
+from seedrun.commands.output import print_json
 from seedrun.commands.shared import Format, FormatOption, StoreOption, complete_names
 from seedrun.render.progress import say
 from seedrun.render.text import size

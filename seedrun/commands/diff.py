@@ -8,9 +8,7 @@ from seedrun.analysis.differences import Side, differences, sides_of
 from seedrun.capture.checkouts import code_diff
 from seedrun.capture.git import GitError
 from seedrun.commands.catalogue import Catalogue
-from seedrun.commands.output import (
-    print_json,
-)
+from seedrun.commands.output import print_json
 from seedrun.commands.shared import Format, FormatOption, StoreOption, TaskOption, complete_names
 from seedrun.errors import SeedrunError
 from seedrun.model.bundle import is_inside

@@ -9,9 +9,7 @@ from msgspec.structs import replace
 
 from seedrun.analysis.procedure.reuse import follows
 from seedrun.commands.catalogue import Catalogue
-from seedrun.commands.output import (
-    write_file,
-)
+from seedrun.commands.output import write_file
 from seedrun.commands.shared import StoreOption, complete_names
 from seedrun.errors import SeedrunError
 from seedrun.model.manifest import Manifest

@@ -8,9 +8,7 @@ import typer
 from seedrun.analysis.overview import Overview, overview_of
 from seedrun.analysis.revisions import latest
 from seedrun.commands.catalogue import Catalogue
-from seedrun.commands.output import (
-    print_json,
-)
+from seedrun.commands.output import print_json
 from seedrun.commands.shared import Format, FormatOption, StoreOption
 from seedrun.model.results import errors_in
 from seedrun.render.notices import finding_lines

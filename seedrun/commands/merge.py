@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from seedrun.commands.output import (
-    print_json,
-)
+from seedrun.commands.output import print_json
 from seedrun.commands.shared import Format, FormatOption, StoreOption
 from seedrun.errors import SeedrunError
 from seedrun.render.notices import finding_lines

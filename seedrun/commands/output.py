@@ -21,9 +21,12 @@ def print_json(**fields: object) -> None:
 
 
 def print_answer(answer: Document, outline: Iterable[Block], format: Format) -> None:
+    if format == Format.json:
+        print(to_json(answer))
+        return
     from seedrun.render import terminal
 
-    print(to_json(answer) if format == Format.json else terminal.render(outline).rstrip("\n"))
+    print(terminal.render(outline).rstrip("\n"))
 
 
 def write_file(path: Path, content: bytes) -> None:

@@ -2,7 +2,6 @@
 
 import math
 import sys
-from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -13,12 +12,7 @@ from seedrun.analysis.selection import directions_from
 from seedrun.commands import analysing
 from seedrun.commands.analysing import COMPARE, OUTPUT
 from seedrun.commands.hints import pattern_hints
-from seedrun.commands.output import (
-    FIGURE_SUFFIXES,
-    is_figure,
-    require_plot_extra,
-    write_file,
-)
+from seedrun.commands.output import FIGURE_SUFFIXES, is_figure, require_plot_extra, write_file
 from seedrun.commands.planning import record_report
 from seedrun.commands.shared import ColumnsOption, SourcesArgument, StoreOption
 from seedrun.errors import Exit, SeedrunError, unknown
@@ -150,7 +144,7 @@ def command(
     _emit(report, format, output, per_seed)
     if not report.metrics:
         finished = (own.revision for own in loaded.results if own.revision and own.revision.counted)
-        for revision in islice(finished, 1):
+        if revision := next(finished, None):
             for hint in pattern_hints(revision):
                 say(hint)
     if report.refused:

@@ -7,9 +7,7 @@ import msgspec
 import typer
 
 from seedrun.analysis.search import fresh_seeds, is_held_out, rank
-from seedrun.commands.output import (
-    print_json,
-)
+from seedrun.commands.output import print_json
 from seedrun.commands.shared import Format, flags_of, store_flags
 from seedrun.commands.sweeping import Call
 from seedrun.commands.wrap_up import print_dry_run

@@ -12,9 +12,7 @@ from seedrun.analysis.search import without_held_out
 from seedrun.analysis.verification import verifications_of
 from seedrun.commands.catalogue import Catalogue
 from seedrun.commands.hints import metric_hints
-from seedrun.commands.output import (
-    print_json,
-)
+from seedrun.commands.output import print_json
 from seedrun.commands.shared import (
     ExperimentArgument,
     Format,

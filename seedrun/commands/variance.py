@@ -12,11 +12,7 @@ from seedrun.commands.launching import (
     SeedsOption,
     experiment_of,
 )
-from seedrun.commands.output import (
-    check_figure,
-    print_answer,
-    write_file,
-)
+from seedrun.commands.output import check_figure, print_answer, write_file
 from seedrun.commands.shared import Format, FormatOption, StoreOption, with_option_groups
 from seedrun.commands.sweeping import Call
 from seedrun.commands.wrap_up import print_dry_run

@@ -10,9 +10,7 @@ import typer
 
 from seedrun.analysis.verification import SeedCheck, comparable, worst
 from seedrun.commands.catalogue import Catalogue
-from seedrun.commands.output import (
-    print_json,
-)
+from seedrun.commands.output import print_json
 from seedrun.commands.shared import (
     ExperimentArgument,
     Format,

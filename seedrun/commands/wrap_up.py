@@ -9,9 +9,7 @@ import typer
 
 from seedrun.analysis.overview import Overview, overview_of
 from seedrun.commands.hints import metric_hints
-from seedrun.commands.output import (
-    print_json,
-)
+from seedrun.commands.output import print_json
 from seedrun.commands.shared import Format, store_flags
 from seedrun.commands.sweeping import Call
 from seedrun.errors import Exit

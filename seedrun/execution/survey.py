@@ -27,7 +27,7 @@ from seedrun.model.inputs import ABSENT, COMMAND, OUTPUT, REWRITTEN, split_key
 from seedrun.model.manifest import Manifest
 from seedrun.model.observations import Interpreter, Observations
 from seedrun.project import storable
-from seedrun.seeds import parse_seeds
+from seedrun.seeds import seeds_in
 from seedrun.store import Store
 
 MOST_CONFIG_COPIES = 20
@@ -228,4 +228,4 @@ class Surveyor:
 def _is_siblings(name: str, run: Manifest) -> bool:
     """Whether a file is named after another seed, whose run may have written it meanwhile."""
     numbers = set(map(int, re.findall(r"[0-9]+", name)))
-    return run.seed not in numbers and not numbers.isdisjoint(parse_seeds(run.sweep.seeds))
+    return run.seed not in numbers and not numbers.isdisjoint(seeds_in(run.sweep.seeds))

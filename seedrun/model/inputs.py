@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from operator import eq
-from typing import Literal
+from typing import Literal, get_args
 
 Aspect = Literal["code", "data", "config", "packages"]
 
@@ -109,3 +109,11 @@ def changes(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
         for word in words
         if not (word.endswith("/") and any(w != word and w.startswith(word) for w in words))
     ]
+
+
+def changes_by_aspect(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, list[str]]:
+    changed = {key: after[key] for key in differing(before, after)}
+    return {
+        aspect: changes(before, {k: v for k, v in changed.items() if aspect_of(k) == aspect})
+        for aspect in get_args(Aspect)
+    }

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.pooling import pooled, run
 from tests.project import levels
 
 PRELUDE = """
@@ -31,15 +32,6 @@ def script(folder):
     (folder.root / "empty").mkdir()
     (folder.root / "many/loop").symlink_to("loop")
     return folder
-
-
-def run(script, seeds, *flags, **options):
-    command = "--name", "a", "--seeds", seeds, *flags, "--", "python", "train.py"
-    return script.seedrun("exec", *command, **options)
-
-
-def pooled(script):
-    return [run["seed"] for run in script.runs("a")]
 
 
 def change(script, names):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.pooling import pooled, run
 from tests.project import levels
 
 PRELUDE = """
@@ -10,15 +11,6 @@ seed = int(os.environ["SEED"])
 print("acc:", random.random())
 """
 IF_THERE = "os.path.exists('extra.json') and open('extra.json')"
-
-
-def run(folder, seeds, *flags, **options):
-    command = "--name", "a", "--seeds", seeds, *flags, "--", "python", "train.py"
-    return folder.seedrun("exec", *command, **options)
-
-
-def pooled(folder):
-    return [run["seed"] for run in folder.runs("a")]
 
 
 @pytest.mark.parametrize(

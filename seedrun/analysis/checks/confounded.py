@@ -5,9 +5,9 @@ from itertools import permutations
 
 from seedrun.analysis import snapshots
 from seedrun.analysis.checks.independence import handed_on
-from seedrun.analysis.differences import changes_by_aspect
 from seedrun.analysis.revisions import written_by
 from seedrun.model.captured import Environment
+from seedrun.model.inputs import changes_by_aspect
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Level, Results
 from seedrun.words import listed

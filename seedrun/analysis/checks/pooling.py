@@ -45,7 +45,7 @@ def _files_that_came_or_went(revision: Revision, runs: list[Manifest]) -> Iterat
     """A file that only some runs read splits nothing, since seeds may take different branches.
 
     But where reading it began or ended between two calls, it was more likely added or deleted.
-    A listing would have shown that; a test such as `os.path.exists` does not.
+    A listing would have shown that; a library's own test for the file does not.
     """
     if not runs or runs[0].sweep.id == runs[-1].sweep.id:
         return
