@@ -5,6 +5,7 @@ import io
 import signal
 import sys
 from typing import Any
+lazy from importlib.metadata import version
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -68,8 +69,6 @@ def build_app(wanted: str | None = None) -> typer.Typer:
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
         print(f"seedrun {version('seedrun')}")
         raise typer.Exit
 

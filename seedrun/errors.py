@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
+lazy import difflib
 
 from seedrun.words import listed
 
@@ -23,8 +24,6 @@ class SeedrunError(Exception):
 
 def unknown(kind: str, given: str, known: Iterable[str]) -> SeedrunError:
     """The error for a name that does not exist, with the nearest one that does."""
-    import difflib
-
     names = list(known)
     if nearest := difflib.get_close_matches(given, names, n=1):
         return SeedrunError(f"There is no {kind} {given!r}; did you mean {nearest[0]!r}?")

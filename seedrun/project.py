@@ -13,7 +13,7 @@ class Project:
     cwd: Path
 
     @classmethod
-    def here(cls) -> "Project":
+    def here(cls) -> Project:
         cwd = Path.cwd()
         ceilings = os.environ.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep)
         for folder in (cwd, *cwd.parents):

@@ -26,7 +26,7 @@ PROFILE_POINTS = 50
 CHUNK_CELLS = 65_000
 
 # Each statistic by name. Row 0 is of the runs themselves, the rest are of resamples.
-Drawn = dict[str, Array]
+type Drawn = dict[str, Array]
 
 
 def aggregate(

@@ -14,7 +14,7 @@ from seedrun.model.report import Method, Reference
 PAIRED_SHARE = 0.8
 FLOAT32_EPSILON = 2.0**-23
 
-Values = Mapping[int, float]
+type Values = Mapping[int, float]
 
 
 @dataclass(frozen=True, kw_only=True)

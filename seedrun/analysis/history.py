@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import msgspec
 
@@ -16,9 +15,6 @@ from seedrun.model.ledger import Entry, Frozen, Shown, Sighting, Terms
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Revision
 from seedrun.seeds import format_seeds, parse_seeds
-
-K = TypeVar("K")
-T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -216,7 +212,7 @@ def newest_of(runs: Iterable[Manifest]) -> dict[str, str]:
     return {run.name: run.id for run in runs if run.purpose == "final"}
 
 
-def _grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+def _grouped[T, K](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

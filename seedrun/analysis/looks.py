@@ -138,7 +138,7 @@ class Design:
         return min(1.0, family * adjusted_p(p, looks, look.number - 1, alpha))
 
 
-Stop = tuple[Design, Look]
+type Stop = tuple[Design, Look]
 
 
 def stops_of(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from seedrun.model.seeding import Source
 
-IsConstant = Callable[[Source], bool]
+type IsConstant = Callable[[Source], bool]
 
 
 def live(sources: Sequence[Source], is_constant: IsConstant) -> list[Source]:

@@ -25,9 +25,9 @@ from seedrun.model.results import Finding, Results, errors_in
 from seedrun.words import with_task
 
 # An experiment and a task.
-Key = tuple[str, str | None]
+type Key = tuple[str, str | None]
 # Each candidate that has manifests: the aspects in which it differs from its baseline.
-Differences = dict[Key, list[str]]
+type Differences = dict[Key, list[str]]
 
 
 def build_report(results: Sequence[Results], options: ReportOptions) -> Report:

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+type Array = NDArray[np.float64]
 # The scores of each task's runs.
-Scores = Sequence[Sequence[float]]
+type Scores = Sequence[Sequence[float]]
 
 # The mean weight of a run. It is large so that weights can be whole numbers.
 UNIT = 2.0**30
@@ -59,10 +59,12 @@ class Strata:
         )
 
     def task_means(self, counts: Array) -> Array:
-        return np.add.reduceat(counts * self._shares, self.starts, axis=1)
+        means: Array = np.add.reduceat(counts * self._shares, self.starts, axis=1)
+        return means
 
     def optimality_gap(self, counts: Array) -> Array:
-        return counts @ self._shortfall
+        gaps: Array = counts @ self._shortfall
+        return gaps
 
     def share_above(self, thresholds: Array, counts: Array) -> Array:
         below = np.searchsorted(self.values[self.order], thresholds, side="right")

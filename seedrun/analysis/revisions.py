@@ -221,7 +221,7 @@ class _Round:
     def is_redone(self) -> bool:
         return len(self.repeated) == len(self.revision.seeds)
 
-    def split(self) -> "_Round":
+    def split(self) -> _Round:
         following = _Round(Revision(self.revision.name, self.revision.task, redoes=self.revision))
         following.add(self.repeats)
         self.repeats = []

@@ -7,6 +7,10 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
+lazy import configparser
+lazy import tomllib
+
+lazy import yaml
 
 # YAML's aliases can make a small file stand for billions of keys.
 MOST_KEYS = 100_000
@@ -34,11 +38,6 @@ def arguments_of(command: Sequence[str]) -> dict[str, str]:
 
 def keys_of(path: str, content: bytes) -> dict[str, str] | None:
     """None where the format is not known, or the file does not keep to it."""
-    import configparser
-    import tomllib
-
-    import yaml
-
     text = content.decode("utf-8-sig", errors="replace")
     try:
         match os.path.splitext(path)[1].lower():
@@ -57,7 +56,7 @@ def keys_of(path: str, content: bytes) -> dict[str, str] | None:
             case _:
                 return None
         keys = list(islice(_flatten("", tree), MOST_KEYS + 1))
-    except (ValueError, RecursionError, yaml.YAMLError, configparser.Error):
+    except ValueError, RecursionError, yaml.YAMLError, configparser.Error:
         return None
     return dict(keys) if len(keys) <= MOST_KEYS else None
 

@@ -17,7 +17,7 @@ class Sample:
     n: int
 
     @classmethod
-    def of(cls, values: Sequence[float]) -> "Sample":
+    def of(cls, values: Sequence[float]) -> Sample:
         mean, std = mean_and_std(values)
         return cls(mean, std or 0.0, len(values))
 

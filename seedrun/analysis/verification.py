@@ -111,7 +111,7 @@ def check_metric(
     check.gap = gap if math.isfinite(gap) else None
     verdicts = {_agreement(recorded, again, tolerance)}
     if any(curves):
-        before, after = map(_points, curves, (recorded, again), reversed(curves))
+        before, after = map(_points, curves, (recorded, again), reversed(curves), strict=True)
         check.points = len(before)
         for one, other in zip_longest(before, after) if before != after else ():
             is_paired = one and other and one[0] == other[0]

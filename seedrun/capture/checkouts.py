@@ -5,13 +5,11 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import git
 
 from seedrun.capture.git import PLAIN_DIFF, GitError
 from seedrun.model.captured import Code
-
-if TYPE_CHECKING:
-    import git
 
 
 class MissingCommit(GitError):
@@ -23,8 +21,6 @@ def _reporting() -> Iterator[None]:
     # GitPython cannot even be imported without it.
     if not shutil.which("git"):
         raise GitError("the git program is not installed")
-    import git
-
     try:
         yield
     except git.CommandError as error:
@@ -32,10 +28,8 @@ def _reporting() -> Iterator[None]:
         raise GitError(" ".join(said.split())) from None
 
 
-def _clone(source: Path, destination: Path, commits: Sequence[str]) -> "git.Git":
+def _clone(source: Path, destination: Path, commits: Sequence[str]) -> git.Git:
     """It borrows the source's objects, so it is quick and has commits that no branch reaches."""
-    import git
-
     if not (source / ".git").exists():
         raise MissingCommit(f"{source} is not a git checkout")
     for commit in commits:
@@ -51,7 +45,7 @@ def _clone(source: Path, destination: Path, commits: Sequence[str]) -> "git.Git"
     return clone
 
 
-def _apply(clone: "git.Git", patch: bytes, *options: str) -> None:
+def _apply(clone: git.Git, patch: bytes, *options: str) -> None:
     """Git itself refuses a path that leaves the checkout, goes through a link or enters .git."""
     with tempfile.TemporaryFile() as file:
         file.write(patch)

@@ -11,6 +11,7 @@ from seedrun.capture.secrets import Secrets
 from seedrun.capture.tracked import Tracked, TrackedFiles
 from seedrun.model.captured import Code
 from seedrun.project import Project, storable
+lazy from seedrun.capture.patch import make_patch
 
 PATCH_NAME = "code.patch"
 MOST_NAMES = 100
@@ -96,8 +97,6 @@ class CodeCapture:
         return state
 
     def _add_patch(self, state: CodeState, tree: Tree) -> None:
-        from seedrun.capture.patch import make_patch
-
         try:
             state.record.changes_checksum = digest_of_listing(self._repository.blob_ids(tree))
             patch = make_patch(self._repository.root, tree, self._secrets)

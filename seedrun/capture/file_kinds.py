@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-Kind = Literal["code", "config", "data"]
+type Kind = Literal["code", "config", "data"]
 
 SHELL_SUFFIXES = (".sh", ".bash", ".zsh", ".sbatch", ".slurm")
 # What a folder of installed packages holds.

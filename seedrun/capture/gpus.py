@@ -3,15 +3,14 @@
 import ctypes
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
+lazy import pynvml
 
 from seedrun.model.captured import Gpu
 
 QUERY_SECONDS = 5
-
-T = TypeVar("T")
 
 
 class Gpus(msgspec.Struct):
@@ -59,9 +58,8 @@ def _query() -> Gpus:
         ctypes.CDLL("libnvidia-ml.so.1")
     except OSError:
         return Gpus()
-    import pynvml
 
-    def ask(kind: type[T], query: Callable[..., Any], *arguments: object) -> T | None:
+    def ask[T](kind: type[T], query: Callable[..., Any], *arguments: object) -> T | None:
         """Under MIG some queries are denied; the other fields still count."""
         try:
             answer = query(*arguments)

@@ -23,6 +23,7 @@ from seedrun.capture.file_kinds import is_code, is_document, without_numbers
 from seedrun.capture.secrets import is_secret_file
 from seedrun.model.inputs import LISTING, files_read, is_listing, split_key
 from seedrun.project import Project, storable
+lazy from seedrun.child._seedrun.listings import entries_of
 
 # In place of the last digest, for a place of work from which nothing was read.
 UNUSED = "unused"
@@ -43,7 +44,7 @@ class Listing:
     pattern: str
 
     @classmethod
-    def of_key(cls, key: str) -> "Listing":
+    def of_key(cls, key: str) -> Listing:
         return cls(*_split(split_key(key)[1]))
 
     @property
@@ -76,7 +77,7 @@ class Entries:
 
     def is_as(self, recorded: list[str]) -> bool:
         """Whether the folder offers what it did then, whatever was read of it."""
-        return any(map(eq, recorded[:-1], self.digests))
+        return any(map(eq, recorded[:-1], self.digests, strict=False))
 
 
 class Listings:
@@ -108,7 +109,7 @@ class Listings:
     @classmethod
     def recorded(
         cls, project: Project, inputs: Mapping[str, str], written: Collection[str]
-    ) -> "Listings":
+    ) -> Listings:
         reads = [name for name in files_read(inputs) if not name.endswith("/")]
         return cls(project, map(Listing.of_key, filter(is_listing, inputs)), reads, written)
 
@@ -156,8 +157,6 @@ class Listings:
         return set(map(listing.name_of, now.alike)) if is_intact else set()
 
     def _entries_now(self, listing: Listing) -> list[str]:
-        from seedrun.child._seedrun.listings import entries_of
-
         try:
             return list(map(storable, entries_of(self._project.path_of(listing.folder))))
         except OSError:

@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import takewhile
+lazy from importlib.metadata import Distribution
+lazy from urllib.parse import unquote
 
 import msgspec
 
@@ -119,8 +121,6 @@ class Packages:
 
 
 def _read_name_and_version(path: str) -> tuple[str, str]:
-    from importlib.metadata import Distribution
-
     fields = Distribution.at(path).metadata.json
     return str(fields.get("name", "")), str(fields.get("version", "unknown"))
 
@@ -137,8 +137,6 @@ def _source_of(metadata_folder: str) -> str | None:
         if vcs := origin.get("vcs_info"):
             url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
         if url.startswith("file://"):
-            from urllib.parse import unquote
-
             folder = unquote(url.removeprefix("file://"))
             path = os.path.join(folder, origin.get("subdirectory", "")).rstrip("/")
             return EDITABLE + path if origin.get("dir_info", {}).get("editable") else path

@@ -30,7 +30,7 @@ MOST_LISTED_FILES = 200_000
 # More files read than this are summed up by folder in the manifest's `data`.
 MOST_DATA_ENTRIES = 50
 
-Origin = Literal["declared", "command", "read"]
+type Origin = Literal["declared", "command", "read"]
 
 
 class Examined(msgspec.Struct, dict=True):

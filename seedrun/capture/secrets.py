@@ -72,7 +72,7 @@ class Secrets:
     @classmethod
     def gather(
         cls, environment: Mapping[str, str], command: Sequence[str], files: Iterable[Path]
-    ) -> "Secrets":
+    ) -> Secrets:
         """From variables, arguments, and files of settings, which scripts like to print."""
         values = [value for _, value in _in_arguments(command)]
         for name, value in environment.items():
@@ -121,7 +121,7 @@ class Secrets:
             for start, end in _spans(text)
         )
 
-    def stream_masker(self) -> "StreamMasker":
+    def stream_masker(self) -> StreamMasker:
         return StreamMasker([os.fsencode(value) for value in self.values])
 
 

@@ -25,7 +25,7 @@ def signature_now(path: str) -> Signature | None:
     """None for anything but a regular file: reading a pipe would take the script's input."""
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return signature_of(status) if stat.S_ISREG(status.st_mode) else None
 

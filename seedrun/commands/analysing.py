@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,12 +13,11 @@ from seedrun.errors import SeedrunError, unknown
 from seedrun.metrics.patterns import parse_pattern
 from seedrun.model.report import ReportOptions
 from seedrun.store import Store
-
-if TYPE_CHECKING:
-    from seedrun.analysis.pilot import Pilot
+lazy from seedrun.analysis.pilot import Pilot, pilot_of
 
 CHOOSE, COMPARE, OUTPUT = "What to report", "How to compare", "Output"
 
+# typer does not look inside `type` aliases, so these are plain assignments.
 MetricOption = Annotated[
     list[str] | None,
     typer.Option(
@@ -99,9 +98,7 @@ def load(
     return loaded, [metric if isinstance(metric, str) else metric.name for metric in given]
 
 
-def pilot(loaded: Loaded, metrics: list[str], baseline: str | None, allow_missing: bool) -> "Pilot":
-    from seedrun.analysis.pilot import pilot_of
-
+def pilot(loaded: Loaded, metrics: list[str], baseline: str | None, allow_missing: bool) -> Pilot:
     options = ReportOptions(
         metrics=metrics,
         baseline=baseline,

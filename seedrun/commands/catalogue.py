@@ -110,7 +110,7 @@ class Catalogue:
             raise SeedrunError(f"{source} has the tasks {tasks_named}; choose one with --task.")
         return found[0]
 
-    def resolve(self, source: str) -> "tuple[Catalogue, str]":
+    def resolve(self, source: str) -> tuple[Catalogue, str]:
         """The catalogue that `NAME`, `BUNDLE` or `BUNDLE:NAME` is in, and what to find there."""
         path, name = file_and_name(source)
         if self.find(source) or not path:
@@ -121,7 +121,7 @@ class Catalogue:
             self.bundles[path] = Catalogue(read_bundle(path))
         return self.bundles[path], name
 
-    def locate(self, source: str, task: str | None = None) -> "tuple[Catalogue, Revision]":
+    def locate(self, source: str, task: str | None = None) -> tuple[Catalogue, Revision]:
         """The one revision that a name or a bundle stands for."""
         catalogue, name = self.resolve(source)
         if catalogue is not self and name == "*" and len(catalogue._by_name) > 1:

@@ -20,6 +20,8 @@ from seedrun.execution.experiment import Job
 from seedrun.model.options import RunOptions, SweepOptions
 from seedrun.seeds import DEFAULT_SEEDS, format_seeds, name_seeds, parse_seeds
 from seedrun.store import Store
+lazy from seedrun.commands.searching import search
+lazy from seedrun.execution.grid import parse_grid
 
 __all__ = ["CONTEXT_SETTINGS", "command"]
 
@@ -78,9 +80,6 @@ def command(
     experiment = experiment_of(words, name, options, whole)
     experiment.task, experiment.sweep.declared = task, of is not None
     if grid:
-        from seedrun.commands.searching import search
-        from seedrun.execution.grid import parse_grid
-
         search(
             experiment,
             parse_grid(grid),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from seedrun.analysis.overview import Overview
 from seedrun.model.results import Revision
 from seedrun.store import RunFiles
+lazy from seedrun.metrics.hints import likely_lines
 
 
 def metric_hints(overview: Overview) -> list[str]:
@@ -17,8 +18,6 @@ def metric_hints(overview: Overview) -> list[str]:
 
 def pattern_hints(revision: Revision) -> Iterator[str]:
     """For each line of a finished run's log that may hold a result, the command that reads it."""
-    from seedrun.metrics.hints import likely_lines
-
     run = next(iter(revision.counted.values()))
     for line, flag in likely_lines(RunFiles.of(run).logs):
         read = shlex.join(["seedrun", "report", revision.name, "--metric", flag])

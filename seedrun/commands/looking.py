@@ -14,6 +14,7 @@ from seedrun.model.results import Results
 from seedrun.render.progress import say
 from seedrun.seeds import format_seeds, name_seeds, parse_seeds
 from seedrun.words import with_task
+lazy from seedrun.analysis.looks import Design, describe
 
 
 def run_looks(call: Call, terms: Terms, jobs: list[Job]) -> Ending:
@@ -55,8 +56,6 @@ def _results(call: Call, experiment: Experiment, seeds: list[int]) -> Results | 
 
 
 def _is_open(terms: Terms, baseline: Results, candidate: Results, number: int) -> bool:
-    from seedrun.analysis.looks import Design, describe
-
     seeds = set(parse_seeds(terms.seeds)[: terms.looks[number - 1]])
     for side in (baseline, candidate):
         metric = resolve("metric", str(terms.metric), side.values)

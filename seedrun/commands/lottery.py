@@ -15,6 +15,8 @@ from seedrun.commands.shared import (
     StoreOption,
 )
 from seedrun.errors import Exit, SeedrunError
+lazy from seedrun.analysis.lottery import draw_lottery
+lazy from seedrun.render import lottery as drawing
 
 
 def command(
@@ -49,9 +51,6 @@ def command(
       seedrun lottery base mixup
       seedrun lottery base --size 5 -o luck.png
     """
-    from seedrun.analysis.lottery import draw_lottery
-    from seedrun.render import lottery as drawing
-
     if output:
         check_figure(output)
     loaded, metrics = analysing.load(

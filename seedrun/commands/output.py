@@ -12,6 +12,7 @@ from seedrun.render.progress import say
 from seedrun.render.text import size
 from seedrun.store.disk import write_atomically
 from seedrun.words import listed
+lazy from seedrun.render import terminal
 
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
 
@@ -24,8 +25,6 @@ def print_answer(answer: Document, outline: Iterable[Block], format: Format) -> 
     if format == Format.json:
         print(to_json(answer))
         return
-    from seedrun.render import terminal
-
     print(terminal.render(outline).rstrip("\n"))
 
 

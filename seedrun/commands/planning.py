@@ -22,6 +22,7 @@ from seedrun.seeds import parse_seeds
 from seedrun.store import Store
 from seedrun.store.ledger import append_entry, next_stamp
 from seedrun.words import listed
+lazy from seedrun.plan.read import read_plan
 
 PLAN_FILE = "seedrun.toml"
 
@@ -48,8 +49,6 @@ def plans_on_disk(ledger: Sequence[Entry]) -> list[Frozen]:
     frozen = {e.path: e for e in ledger if isinstance(e, Frozen)}
     if not frozen:
         return []
-    from seedrun.plan.read import read_plan
-
     project = Project.here()
     present = []
     for entry in sorted(frozen.values(), key=lambda entry: entry.id):

@@ -14,6 +14,8 @@ from seedrun.commands.shared import (
     StoreOption,
 )
 from seedrun.errors import Exit, SeedrunError
+lazy from seedrun.analysis.pilot import plan_seeds
+lazy from seedrun.render.power import outline
 
 
 def command(
@@ -44,9 +46,6 @@ def command(
     Example:
       seedrun power base mixup --effect 0.005
     """
-    from seedrun.analysis.pilot import plan_seeds
-    from seedrun.render.power import outline
-
     effect = effect and abs(effect)
     analysing.check_finite("--effect", effect, above_zero=True)
     if not 0.5 <= power <= 0.999:

@@ -23,6 +23,8 @@ from seedrun.render.notices import finding_lines
 from seedrun.render.progress import say
 from seedrun.render.text import plain
 from seedrun.words import listed
+lazy from seedrun.analysis.report import build_report
+lazy from seedrun.render import figures
 
 GATE = "Gate a CI job"
 
@@ -115,8 +117,6 @@ def command(
       seedrun report base mixup --metric test_acc --require better
       seedrun report results.csv -o report.html
     """
-    from seedrun.analysis.report import build_report
-
     format = _format_of(format, output)
     drawn = format in (None, "html")
     if drawn:
@@ -204,8 +204,6 @@ def _emit(report: Report, format: str | None, output: Path | None, per_seed: boo
         else:
             sys.stdout.write(text)
     elif output and report.shown:
-        from seedrun.render import figures
-
         write_file(output, figures.report_file(report, output.suffix))
     if output or not (format == "table" or sys.stdout.isatty()):
         # Nobody may be reading the output, so what decides the exit code is said here too.

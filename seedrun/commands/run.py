@@ -26,6 +26,8 @@ from seedrun.project import Project
 from seedrun.render.progress import say
 from seedrun.seeds import name_seeds, parse_seeds
 from seedrun.store import Store
+lazy from seedrun.commands.looking import run_looks
+lazy from seedrun.commands.searching import search
 
 
 @with_option_groups
@@ -86,8 +88,6 @@ def command(
         return
     freeze(plan, call)
     if is_stepwise:
-        from seedrun.commands.looking import run_looks
-
         ending = run_looks(call, terms, jobs)
     else:
         ending = call.run(jobs, len(jobs))
@@ -156,8 +156,6 @@ def _search(
     store: Store,
     format: Format,
 ) -> NoReturn:
-    from seedrun.commands.searching import search
-
     table = plan.search
     if not table:
         raise SeedrunError(f"{plan.path.name} has no [search]; add one with command and grid.")

@@ -12,6 +12,7 @@ import typer
 
 from seedrun.errors import SeedrunError
 from seedrun.store import Store
+lazy from seedrun.analysis.revisions import distinct_names
 
 
 class Format(StrEnum):
@@ -20,16 +21,15 @@ class Format(StrEnum):
 
 
 def complete_names(context: typer.Context, incomplete: str) -> list[str]:
-    from seedrun.analysis.revisions import distinct_names
-
     try:
         place = context.params.get("store")
         names = distinct_names(Store.locate(Path(place) if place else None).load())
-    except (SeedrunError, OSError):
+    except SeedrunError, OSError:
         return []
     return [name for name in dict.fromkeys(names) if name.startswith(incomplete)]
 
 
+# typer does not look inside `type` aliases, so these are plain assignments.
 StoreOption = Annotated[
     Path | None,
     typer.Option(

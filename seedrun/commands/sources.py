@@ -15,6 +15,7 @@ from seedrun.model.results import Results, Revision
 from seedrun.store import Store
 from seedrun.store.bundle import is_bundle
 from seedrun.tables.piped import is_piped, saved
+lazy from seedrun.tables.read import parse_columns, read_table
 
 _FILE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt", ".xlsx")
 
@@ -79,8 +80,6 @@ def _read_file(
 ) -> list[Results]:
     path, _ = file_and_name(source)
     if not (path and is_bundle(path)):
-        from seedrun.tables.read import parse_columns, read_table
-
         return read_table(Path(source), parse_columns(columns), shown)
     bundle, name = loaded.home.resolve(source)
     exact = bundle.find(name)

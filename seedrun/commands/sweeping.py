@@ -27,6 +27,8 @@ from seedrun.model.results import Revision
 from seedrun.render.progress import Progress, say
 from seedrun.seeds import parse_seeds
 from seedrun.store import RunFiles, Store
+lazy from seedrun.execution.peek import latest_metrics
+lazy from seedrun.render.live import LiveProgress
 
 
 @dataclass
@@ -162,9 +164,6 @@ class Call:
         quiet, with_names = self.options.quiet, len(self.experiments) > 1
         if not sys.stderr.isatty() or not (quiet or slots > 1):
             return Progress(total, slots, quiet=quiet, with_names=with_names)
-        from seedrun.execution.peek import latest_metrics
-        from seedrun.render.live import LiveProgress
-
         return LiveProgress(
             total, slots, quiet=quiet, with_names=with_names, latest_metrics=latest_metrics
         )

@@ -24,6 +24,8 @@ from seedrun.model.variance import VARIED
 from seedrun.render.progress import say
 from seedrun.seeds import DEFAULT_SEEDS, MOST_SEEDS, parse_seeds
 from seedrun.store import Store
+lazy from seedrun.analysis.variance import variance_of
+lazy from seedrun.render.variance import figure, outline
 
 __all__ = ["CONTEXT_SETTINGS", "command"]
 
@@ -77,9 +79,6 @@ def command(
     if ending.is_cut_short or len(arms) < len(revisions):
         say(ending.reason or f"not every run has finished; to resume: {call.resume_command()}")
         raise typer.Exit(ending.exit_code)
-
-    from seedrun.analysis.variance import variance_of
-    from seedrun.render.variance import figure, outline
 
     variance = variance_of(base.name, arms, set(in_command))
     if not variance.total and not variance.findings:

@@ -25,6 +25,7 @@ from seedrun.project import Project
 from seedrun.render.progress import say
 from seedrun.store import RunFiles, Store
 from seedrun.words import listed
+lazy from seedrun.execution.rebuild import rebuild
 
 
 @dataclass
@@ -83,8 +84,6 @@ class Repetition:
                 raise SeedrunError(f"The run was made in {folder}, which is gone; add --clean.")
             yield stage
             return
-        from seedrun.execution.rebuild import rebuild
-
         scratch = Path(tempfile.mkdtemp(prefix="seedrun-verify-")).resolve()
         try:
             say(f"rebuilding {self.revision.name} in {scratch}")

@@ -15,7 +15,7 @@ from seedrun.seeds import MOST_SEEDS
 
 MOST_CONFIGURATIONS = 1000
 
-Grid = Mapping[str, Sequence[str]]
+type Grid = Mapping[str, Sequence[str]]
 
 
 def parse_grid(texts: Sequence[str]) -> dict[str, list[str]]:

@@ -13,19 +13,17 @@ End-of-file means that seedrun was killed.
 
 import _signal as signal  # type: ignore[import-not-found]
 import _socket
+import ctypes
 import os
 import select
 import sys
 import time
+lazy from typing import Any
+
+lazy import psutil
 
 from seedrun.child._seedrun.channel import receive, send
 from seedrun.execution.warm_servers import Server, Servers
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    import psutil
 
 SAMPLE_SECONDS = 2
 TERMINATION_SECONDS = 2
@@ -66,7 +64,7 @@ class Supervisor:
                 except OSError:
                     self.abandon()
 
-    def next_message(self, seconds: float | None, *also: _socket.socket) -> "tuple[Any, list[int]]":
+    def next_message(self, seconds: float | None, *also: _socket.socket) -> tuple[Any, list[int]]:
         """Returns early, and without a message, when a child ends or one of `also` has spoken."""
         watched = [self.channel.fileno(), self.wakeup, *(each.fileno() for each in also)]
         ready, _, _ = select.select(watched, [], [], seconds)
@@ -93,8 +91,8 @@ class Supervisor:
         cwd: str,
         timeout: float | None,
         grace: float,
-        order: "Any",
-    ) -> "tuple[Any, ...]":
+        order: Any,
+    ) -> tuple[Any, ...]:
         def set_deadline() -> None:
             self.deadline = time.monotonic() + (timeout or float("inf"))
 
@@ -151,7 +149,7 @@ class Supervisor:
         elif time.monotonic() >= self.deadline:
             self.stop_signal, self.timed_out = signal.SIGTERM, True
 
-    def watch(self, grace: float) -> "tuple[Any, ...]":
+    def watch(self, grace: float) -> tuple[Any, ...]:
         peak = 0
         next_sample = time.monotonic() + SAMPLE_SECONDS
         while self.reap() and not self.exit and not self.stop_signal:
@@ -218,10 +216,8 @@ class Supervisor:
             return False
         return True
 
-    def descendants(self) -> "list[psutil.Process]":
+    def descendants(self) -> list[psutil.Process]:
         """All but the fork servers that are not at work for this run."""
-        import psutil
-
         alive, spared = [], self.servers.pids()
         for process in self.seen | set(psutil.Process().children(recursive=True)):
             if process.pid in spared:
@@ -239,10 +235,8 @@ class Supervisor:
         return sum(self.attempt(lambda p=p: p.memory_info().rss) or 0 for p in self.descendants())
 
     @staticmethod
-    def attempt(action: "Any") -> "Any":
+    def attempt(action: Any) -> Any:
         """Any process may be gone by the time it is asked."""
-        import psutil
-
         try:
             return action()
         except psutil.Error:
@@ -251,8 +245,6 @@ class Supervisor:
 
 def main() -> None:
     if sys.platform == "linux":
-        import ctypes
-
         # Orphans become our children, whatever session they have moved to.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     descriptor = int(sys.argv[1])

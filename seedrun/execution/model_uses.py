@@ -4,7 +4,7 @@ import heapq
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from seedrun.model.checksum import digest
 from seedrun.model.manifest import timestamp
@@ -15,8 +15,6 @@ MOST_SETTINGS = 8
 MOST_REQUESTS = 500
 MOST_REPEATS = 8
 LONGEST_NAME = 200
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -98,7 +96,7 @@ class ModelUses:
         return tally
 
 
-def _add(distinct: list[T], value: T | None) -> None:
+def _add[T](distinct: list[T], value: T | None) -> None:
     if value is not None and len(distinct) < MOST_SETTINGS and value not in distinct:
         distinct.append(value)
 
@@ -110,7 +108,7 @@ def _name(text: str) -> str | None:
 def _finite(value: Any) -> float | None:
     try:
         return float(value) if math.isfinite(float(value)) else None
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
 
 

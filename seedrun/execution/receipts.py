@@ -15,6 +15,7 @@ from seedrun.execution.seed_sources import SeedSources
 from seedrun.model.manifest import WriteMode
 from seedrun.model.observations import Interpreter, Observations, Signature
 from seedrun.project import storable
+lazy from seedrun.child._seedrun.listings import MOST_PATTERNS
 
 # The parts of the hook that can fail and leave the record of the generators whole.
 _APART_FROM_SEEDING = {"files", "listings", "native_files", "databases", "hosted", "hub"}
@@ -150,8 +151,6 @@ class _Reader:
         """A folder with many patterns counts as listed whole. Each process sees only its own."""
         if not (listings := self.seen.listings):
             return
-        from seedrun.child._seedrun.listings import MOST_PATTERNS
-
         patterns = Counter(folder for folder, _ in listings)
         for folder, pattern in list(listings):
             if patterns[folder] > MOST_PATTERNS and pattern != "*":

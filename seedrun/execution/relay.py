@@ -7,13 +7,10 @@ import select
 import termios
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from seedrun.capture.secrets import StreamMasker
 from seedrun.metrics.series import Readings
-
-if TYPE_CHECKING:
-    from seedrun.metrics.printed.follower import Follower
+lazy from seedrun.metrics.printed.follower import Follower
 
 CHUNK_BYTES = 1 << 20
 # A shorter log is usually read at the end in less time than a process takes to start.
@@ -69,8 +66,6 @@ class Relay:
     def _save(self, chunk: bytes) -> None:
         self._saved += len(chunk)
         if self._saved >= FOLLOW_FROM_BYTES and not self._follower:
-            from seedrun.metrics.printed.follower import Follower
-
             self._follower = Follower(self.path)
         try:
             while chunk and not self.log_error:

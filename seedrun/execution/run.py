@@ -5,7 +5,6 @@ import signal
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -28,8 +27,6 @@ from seedrun.render.progress import Echo
 from seedrun.render.text import duration
 from seedrun.store import RunFiles, Store
 from seedrun.store.liveness import this_process
-
-T = TypeVar("T")
 
 
 class Attempt(msgspec.Struct):
@@ -217,7 +214,7 @@ class Runner:
         last_words = self._masked(_last_line(files.logs[1]))
         return "failed", f"{cause}: {last_words}" if last_words else cause
 
-    def _masked(self, value: T) -> T:
+    def _masked[T](self, value: T) -> T:
         """The same value, with secrets masked in every string."""
         mask = self.experiment.secrets.mask_within
         return msgspec.convert(mask(msgspec.to_builtins(value)), type(value))

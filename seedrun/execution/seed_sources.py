@@ -14,7 +14,7 @@ MOST_SOURCES = 500
 VALUES_SHOWN = 4
 
 # The first fields of a line about a source: generator, kind, library, callers and where.
-Key = tuple[str, ...]
+type Key = tuple[str, ...]
 _KEY_FIELDS = 5
 
 

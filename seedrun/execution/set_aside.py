@@ -113,7 +113,7 @@ class SetAside:
         self._signatures: dict[str, Signature | None] = {}
         self._undo = contextlib.ExitStack()
 
-    def __enter__(self) -> "SetAside":
+    def __enter__(self) -> SetAside:
         everything = sorted(self._outputs.moved | self._outputs.copied)
         if waiting := [path for path in everything if os.path.lexists(_below(self._shelf, path))]:
             raise SeedrunError(

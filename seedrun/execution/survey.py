@@ -51,7 +51,7 @@ class _Summary(msgspec.Struct):
     configs: list[tuple[str, str]]
 
     @classmethod
-    def of(cls, inputs: dict[str, str]) -> "_Summary":
+    def of(cls, inputs: dict[str, str]) -> _Summary:
         keys = [key for key in inputs if key.startswith(("code:", "tracked:", "config:"))]
         code = {k: inputs[k] for k in keys if inputs[k] != OUTPUT and not k.startswith("config:")}
         configs = [

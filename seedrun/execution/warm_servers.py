@@ -4,13 +4,10 @@ import _signal as signal  # type: ignore[import-not-found]
 import _socket
 import contextlib
 import os
+lazy from collections.abc import Callable
+lazy from typing import Any
 
 from seedrun.child._seedrun import SERVER, channel
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
 
 # Each holds its libraries in memory. Experiments that run the same script share one.
 MOST_SERVERS = 4
@@ -18,7 +15,7 @@ NO_HOOK = "Python did not load seedrun's hook"
 
 
 class Server:
-    def __init__(self, spawn: "Callable[[dict[str, str]], int]") -> None:
+    def __init__(self, spawn: Callable[[dict[str, str]], int]) -> None:
         self.socket, theirs = _socket.socketpair()
         try:
             os.set_inheritable(theirs.fileno(), True)
@@ -58,10 +55,10 @@ class Servers:
 
     def start_run(
         self,
-        order: "tuple[str, dict[str, Any]]",
+        order: tuple[str, dict[str, Any]],
         streams: list[int],
-        spawn: "Callable[[dict[str, str]], int]",
-        wait: "Callable[[Server], bool]",
+        spawn: Callable[[dict[str, str]], int],
+        wait: Callable[[Server], bool],
     ) -> tuple[int, list[str], str]:
         """The run's process, the libraries that it starts with, and why there are not more.
 
@@ -92,7 +89,7 @@ class Servers:
             self._idle.pop(next(iter(self._idle))).end()
 
 
-def _answer(server: Server, wait: "Callable[[Server], bool]") -> "tuple[Any, ...]":
+def _answer(server: Server, wait: Callable[[Server], bool]) -> tuple[Any, ...]:
     is_new = not server.has_answered
     while wait(server):
         message, _ = channel.receive(server.socket)

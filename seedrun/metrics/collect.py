@@ -11,6 +11,9 @@ from seedrun.metrics.patterns import MetricPattern, read_patterns
 from seedrun.metrics.series import Readings
 from seedrun.model.manifest import MetricSource
 from seedrun.model.numbers import Curve, to_number
+lazy from seedrun.metrics.formats.choose import read_files
+lazy from seedrun.metrics.formats.json_file import read
+lazy from seedrun.metrics.printed.streams import read_streams
 
 _MOST_PROBLEMS = 10
 
@@ -41,8 +44,6 @@ def collect(
         for readings in _asked_for(logs, own_file, files, patterns):
             _take(readings, taken, result)
         if printed and logs:
-            from seedrun.metrics.printed.streams import read_streams
-
             _take(read_streams(logs, scanned or {}), taken, result)
     except (SeedrunError, OSError) as error:
         # What the file held is unknown, so nothing less trusted may stand in for it.
@@ -59,12 +60,8 @@ def _asked_for(
     patterns: Sequence[MetricPattern],
 ) -> Iterator[Readings]:
     if own_file and _has_content(own_file):
-        from seedrun.metrics.formats.json_file import read
-
         yield read(Written(own_file, "SEEDRUN_METRICS"), deliberate=True)
     if files:
-        from seedrun.metrics.formats.choose import read_files
-
         yield read_files(files)
     if patterns:
         yield _match(logs, patterns)

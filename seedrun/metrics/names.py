@@ -7,7 +7,7 @@ from typing import Literal
 
 from seedrun.model.direction import Direction
 
-Role = Literal["result", "counter", "timing", "setting"]
+type Role = Literal["result", "counter", "timing", "setting"]
 
 
 def word_set(text: str) -> frozenset[str]:

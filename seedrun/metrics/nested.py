@@ -65,7 +65,7 @@ def _step_of(record: dict[str, Any]) -> float | None:
     for _, key in sorted((rank, key) for key, rank in ranks.items() if rank is not None):
         try:
             step = float(record[key])
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             continue
         if -inf < step < inf:
             return step

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-Topic = Literal["code", "data", "config", "seeds", "environment"]
+type Topic = Literal["code", "data", "config", "seeds", "environment"]
 
 
 class Change(msgspec.Struct, frozen=True):

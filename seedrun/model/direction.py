@@ -2,4 +2,4 @@
 
 from typing import Literal
 
-Direction = Literal["higher", "lower"]
+type Direction = Literal["higher", "lower"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from operator import eq
 from typing import Literal, get_args
 
-Aspect = Literal["code", "data", "config", "packages"]
+type Aspect = Literal["code", "data", "config", "packages"]
 
 COMMAND = "option:command"
 # The kind for what a listing of a folder showed, such as `listing:data/*.csv`.
@@ -83,7 +83,7 @@ def differing(before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[s
 def _agree(key: str, first: str, second: str) -> bool:
     if is_listing(key):
         # Several digests, any of which can show that the runs had the same data.
-        return any(map(eq, first.split(), second.split()))
+        return any(map(eq, first.split(), second.split(), strict=False))
     return OUTPUT in (first, second)
 
 
@@ -115,5 +115,5 @@ def changes_by_aspect(before: Mapping[str, str], after: Mapping[str, str]) -> di
     changed = {key: after[key] for key in differing(before, after)}
     return {
         aspect: changes(before, {k: v for k, v in changed.items() if aspect_of(k) == aspect})
-        for aspect in get_args(Aspect)
+        for aspect in get_args(Aspect.__value__)
     }

@@ -74,4 +74,4 @@ class Shown(_Entry, kw_only=True, tag="report"):
     sightings: list[Sighting]
 
 
-Entry = Frozen | Shown
+type Entry = Frozen | Shown

@@ -14,12 +14,12 @@ from seedrun.model.seeding import Seeding
 # A change that older files would not survive needs the next number and a migration.
 FORMAT = 1
 
-Status = Literal["pending", "running", "finished", "failed", "timeout", "interrupted", "lost"]
+type Status = Literal["pending", "running", "finished", "failed", "timeout", "interrupted", "lost"]
 UNFINISHED = "pending", "running"
 # Only `final` runs enter an aggregate.
-Purpose = Literal["final", "search", "verify", "variance"]
-WriteMode = Literal["replace", "append"]
-Agreement = Literal["identical", "close", "different"]
+type Purpose = Literal["final", "search", "verify", "variance"]
+type WriteMode = Literal["replace", "append"]
+type Agreement = Literal["identical", "close", "different"]
 
 
 def timestamp(seconds: float) -> str:

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 # The client that made the calls; `hub` for a download, `note` for `seedrun.note`.
-ModelVia = Literal["openai", "anthropic", "hub", "note"]
+type ModelVia = Literal["openai", "anthropic", "hub", "note"]
 
 
 class ModelUse(msgspec.Struct, kw_only=True):

@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 # `float(number)` reads any of these back.
-Number = float | Literal["nan", "inf", "-inf"]
+type Number = float | Literal["nan", "inf", "-inf"]
 
 
 def to_number(value: float) -> Number:

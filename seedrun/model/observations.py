@@ -9,7 +9,7 @@ from seedrun.model.model_use import ModelUse
 from seedrun.model.seeding import Seeding
 
 # st_size, st_mtime_ns, st_ctime_ns and st_ino: these change when a file does.
-Signature = tuple[int, int, int, int]
+type Signature = tuple[int, int, int, int]
 
 
 class Interpreter(msgspec.Struct, frozen=True):

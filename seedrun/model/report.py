@@ -8,11 +8,11 @@ from seedrun.model.direction import Direction
 from seedrun.model.document import Document
 from seedrun.model.results import Finding
 
-Requirement = Literal["better", "not-worse"]
-Verdict = Literal["better", "worse", "higher", "lower", "equivalent", "inconclusive"]
-Method = Literal["paired-t", "welch-t", "one-sample-t", "sign-test"]
-Outcome = Literal["clear", "futile", "open", "last"]
-Interval = tuple[float, float]
+type Requirement = Literal["better", "not-worse"]
+type Verdict = Literal["better", "worse", "higher", "lower", "equivalent", "inconclusive"]
+type Method = Literal["paired-t", "welch-t", "one-sample-t", "sign-test"]
+type Outcome = Literal["clear", "futile", "open", "last"]
+type Interval = tuple[float, float]
 
 # The chance of a false verdict. Intervals cover the rest.
 ALPHA = 0.05

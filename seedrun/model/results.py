@@ -10,9 +10,9 @@ from seedrun.model.ledger import Terms
 from seedrun.model.manifest import Manifest
 from seedrun.model.numbers import Curve
 
-Level = Literal["note", "warning", "error"]
+type Level = Literal["note", "warning", "error"]
 # Metric, then seed.
-Curves = dict[str, dict[int, Curve]]
+type Curves = dict[str, dict[int, Curve]]
 
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -47,7 +47,7 @@ class Revision:
     # Each seed's first finished run.
     counted: dict[int, Manifest] = field(default_factory=dict)
     # The revision that this one ran again, seed for seed.
-    redoes: "Revision | None" = None
+    redoes: Revision | None = None
     # The snapshots of models that kept these runs apart from earlier ones with the same inputs.
     earlier_snapshots: dict[str, set[str]] = field(default_factory=dict)
 

@@ -17,7 +17,7 @@ class Pin(msgspec.Struct, kw_only=True):
 # global: a global generator that the script seeded. The rest are generators of their own, which
 # drive a part of the run (an estimator, a sampler), have an unknown use (private), only make a
 # synthetic data set, or are a library's internal affair.
-SourceKind = Literal["run", "fresh", "global", "part", "private", "data", "internal"]
+type SourceKind = Literal["run", "fresh", "global", "part", "private", "data", "internal"]
 
 
 class Source(msgspec.Struct, kw_only=True, omit_defaults=True):

@@ -1,7 +1,7 @@
 """The keys of a plan. Those that mirror a flag come from `model.options`."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
@@ -10,11 +10,10 @@ from seedrun.model.options import RunOptions, SweepOptions
 
 MOST_LOOKS = 5
 
-Options = TypeVar("Options", RunOptions, SweepOptions)
-Word = str | int | float
-Names = str | list[str]
-Seeds = str | int | list[int | str]
-Command = Annotated[
+type Word = str | int | float
+type Names = str | list[str]
+type Seeds = str | int | list[int | str]
+type Command = Annotated[
     str | list[Word], Meta(description="As typed in a shell, or as a list of its words.")
 ]
 
@@ -91,7 +90,9 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def options_in(table: Struct, group: type[Options], *, but: str = "") -> dict[str, Any]:
+def options_in[Options: (RunOptions, SweepOptions)](
+    table: Struct, group: type[Options], *, but: str = ""
+) -> dict[str, Any]:
     """The options of `group` that a table sets, as their flags would give them."""
     given = {}
     for field in msgspec.structs.fields(group):
@@ -106,7 +107,9 @@ def options_in(table: Struct, group: type[Options], *, but: str = "") -> dict[st
     return given
 
 
-def overlaid(options: Options, given: Mapping[str, Any]) -> Options:
+def overlaid[Options: (RunOptions, SweepOptions)](
+    options: Options, given: Mapping[str, Any]
+) -> Options:
     """Lists add up, and any other value takes the place of the earlier one."""
     merged = {
         name: list(dict.fromkeys(getattr(options, name) + v)) if isinstance(v, list) else v

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-Tone = Literal["plain", "good", "bad", "warning", "quiet", "strong"]
+type Tone = Literal["plain", "good", "bad", "warning", "quiet", "strong"]
 
 _NUMERIC = re.compile(r"[-+\[<\d–]|$")
 
@@ -54,4 +54,4 @@ class Notice(msgspec.Struct):
         return f"{self.label.text} {self.text}"
 
 
-Block = Heading | Table | Paragraph | Notice
+type Block = Heading | Table | Paragraph | Notice

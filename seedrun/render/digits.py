@@ -13,7 +13,7 @@ class Digits(NamedTuple):
     spread: float
 
     @classmethod
-    def of(cls, spreads: Iterable[float]) -> "Digits":
+    def of(cls, spreads: Iterable[float]) -> Digits:
         positive = [spread for spread in spreads if spread]
         # One nearly constant row must not give the others a tail of meaningless digits.
         return cls(max(min(positive), max(positive) / 100) if positive else 0)

@@ -24,7 +24,7 @@ def families_for(text: str) -> tuple[list[str], str]:
 def _lacking(path: str, letters: set[str]) -> set[str]:
     try:
         font = font_manager.get_font(path)
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         # matplotlib's list of fonts is a cache, which outlives an uninstalled one.
         return letters
     return {letter for letter in letters if not font.get_char_index(ord(letter))}

@@ -11,6 +11,7 @@ from seedrun.render.digits import NONE, Digits
 from seedrun.render.notices import finding_notices
 from seedrun.seeds import name_seeds
 from seedrun.words import counted
+lazy from seedrun.render import charts, figures
 
 MOST_DRAWN = 6
 
@@ -28,8 +29,6 @@ def outline(lottery: Lottery) -> Iterator[Block]:
 
 def figure(lottery: Lottery, suffix: str) -> bytes:
     """Each experiment's two most unlike groups: their curves, or else their seeds."""
-    from seedrun.render import charts, figures
-
     drawn = []
     metric = lottery.metric or ""
     for split in lottery.splits[:MOST_DRAWN]:

@@ -5,6 +5,8 @@ import shutil
 import textwrap
 from collections.abc import Sequence
 
+lazy from rich.cells import cell_len
+
 # Control characters, and those that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -50,6 +52,4 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 def _width(text: str) -> int:
     if text.replace("±", "").isascii():
         return len(text)
-    from rich.cells import cell_len
-
     return cell_len(text)

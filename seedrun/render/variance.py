@@ -8,6 +8,8 @@ from seedrun.model.variance import EVERYTHING, NOTHING, Spread, Variance
 from seedrun.render.blocks import Block, Heading, Paragraph, Span, Table
 from seedrun.render.digits import Digits
 from seedrun.render.notices import finding_notices
+lazy from seedrun.render.charts import Chart, Row, intervals
+lazy from seedrun.render.figures import draw, footnote
 
 LABELS = {EVERYTHING: "everything", NOTHING: "nothing (floor)"}
 CAUTION = "Each stream is varied with all else held at seed 0, so the shares need not add up."
@@ -28,9 +30,6 @@ def outline(variance: Variance) -> Iterator[Block]:
 
 
 def figure(variance: Variance, suffix: str) -> bytes:
-    from seedrun.render.charts import Chart, Row, intervals
-    from seedrun.render.figures import draw, footnote
-
     charts = []
     for metric, spreads in _by_metric(variance).items():
         rows = [Row(_label(each), Estimate(each.std, each.ci), n) for n, each in enumerate(spreads)]

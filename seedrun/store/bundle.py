@@ -8,7 +8,6 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -28,7 +27,6 @@ from seedrun.store.runs import Store
 
 LARGEST_BYTES = 512 << 20
 
-T = TypeVar("T")
 
 _MARK = re.compile(rb'"bundle"\s*:\s*"seedrun"')
 _MARK_WITHIN_BYTES = 4096
@@ -165,7 +163,7 @@ class _Unpacker:
         for record in self._ledger:
             append_entry(self._store, self._local(record))
 
-    def _local(self, value: T) -> T:
+    def _local[T](self, value: T) -> T:
         return msgspec.json.decode(make_local(_encode(value), self._places), type=type(value))
 
     def _complete(self, entry: BundledRun) -> None:

@@ -4,22 +4,19 @@ import contextlib
 import hashlib
 import os
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
 from seedrun.store.disk import write_atomically
 
-T = TypeVar("T")
-
 
 class Cache(msgspec.Struct):
     folder: Path
 
-    def load(self, subject: str, kind: type[T]) -> T | None:
+    def load[T](self, subject: str, kind: type[T]) -> T | None:
         try:
             return msgspec.json.decode(self._file(subject).read_bytes(), type=kind)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
 
     def save(self, subject: str, value: object) -> None:

@@ -41,5 +41,5 @@ def link_if_equal(twin: Path, path: Path, content: bytes) -> bool:
 def entries(folder: Path) -> list[str]:
     try:
         return sorted(name for name in os.listdir(folder) if not name.startswith("."))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []

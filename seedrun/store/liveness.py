@@ -6,6 +6,8 @@ import os
 import time
 from pathlib import Path
 
+lazy import psutil
+
 from seedrun.model.manifest import Manifest, Owner
 
 HEARTBEAT_SECONDS = 20
@@ -23,8 +25,6 @@ def _process_space() -> str:
 
 
 def _started_after_boot(pid: int) -> float | None:
-    import psutil
-
     try:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:

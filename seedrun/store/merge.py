@@ -80,7 +80,7 @@ class Merger:
         with replacing(destination) as temporary:
             try:
                 os.link(self._copies[identity], temporary, follow_symlinks=False)
-            except (KeyError, OSError):
+            except KeyError, OSError:
                 shutil.copy2(source, temporary, follow_symlinks=False)
         if status.st_nlink > 1:
             self._copies.setdefault(identity, destination)

@@ -19,7 +19,7 @@ class RunFiles(msgspec.Struct, frozen=True):
     directory: Path
 
     @classmethod
-    def of(cls, run: Manifest) -> "RunFiles":
+    def of(cls, run: Manifest) -> RunFiles:
         return cls(Path(run.directory))
 
     @property

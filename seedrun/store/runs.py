@@ -50,7 +50,7 @@ class Store:
         self.queue = Queue(root)
 
     @classmethod
-    def locate(cls, path: Path | None) -> "Store":
+    def locate(cls, path: Path | None) -> Store:
         """The store at `path`, else the project's. It need not exist yet."""
         root = _absolute(path) if path else cls.usual_root()
         if root.exists() and not root.is_dir():
@@ -182,7 +182,7 @@ class Store:
     def reread(self, run: Manifest) -> Manifest:
         try:
             return self._read(run.directory)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return run
 
     def _load_folder(self, folder: Path) -> Iterator[Manifest]:
@@ -190,7 +190,7 @@ class Store:
         for entry in entries(folder):
             try:
                 run = self._read(f"{folder}/{entry}")
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 continue  # Claimed, and nothing started yet.
             except (OSError, ValueError) as error:
                 message = (

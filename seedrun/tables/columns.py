@@ -13,7 +13,7 @@ from seedrun.metrics.records.cells import essence, is_blank, is_number, parse_nu
 from seedrun.seeds import LARGEST_SEED
 from seedrun.tables.table import Table
 
-Integers = NDArray[np.int64]
+type Integers = NDArray[np.int64]
 ROLES = ("name", "seed", "task", "step", "metric")
 
 

@@ -79,7 +79,7 @@ class _Gatherer:
         if self._has_steps:
             if len(stepless := rows[~np.isfinite(self._steps[rows])]):
                 cause = "the step is missing; fill it in on every row."
-                raise self._table.error(stepless.min(), cause)
+                raise self._table.error(int(stepless.min()), cause)
             # Two rows may share a step where each has other metrics, as loggers write them.
             self._refuse_repeats(rows)
         last = rows[_is_last(rows, *self._curve)]

@@ -51,7 +51,7 @@ def rebuild_environment(site: Site, runs: Sequence[Manifest], all_packages: bool
     return venv.python
 
 
-def _install(venv: "_Venv", site: Site, run: Manifest, wanted: set[str], used: set[str]) -> None:
+def _install(venv: _Venv, site: Site, run: Manifest, wanted: set[str], used: set[str]) -> None:
     recorded = run.environment
     sources = {k: v for k, v in recorded.package_sources.items() if k != "seedrun"}
     pins = {name: f"{name}=={version}" for name, version in (recorded.packages or {}).items()}

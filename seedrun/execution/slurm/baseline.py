@@ -40,7 +40,7 @@ class Baseline(msgspec.Struct):
     @classmethod
     def take(
         cls, project: Project, folders: Iterable[str], store: str, checksums: Checksums
-    ) -> "Baseline":
+    ) -> Baseline:
         taken = time.time_ns()
         paths = islice(_walk([str(project.root), *folders], store), MOST_ENTRIES)
         files = {p: own for p in paths if not is_secret_file(p) and (own := signature_now(p))}

@@ -36,7 +36,7 @@ class Assignment(msgspec.Struct):
     history: list[str]
 
     @classmethod
-    def of(cls, experiment: Experiment, history: list[str]) -> "Assignment":
+    def of(cls, experiment: Experiment, history: list[str]) -> Assignment:
         """With only the variables that must arrive whatever Slurm is told to export."""
         needed = {"PATH", *experiment.options.env}
         environment = {
@@ -89,7 +89,7 @@ class Order(msgspec.Struct):
         return {f"{_PREFIX}{n:03}": text[start : start + _PIECE] for n, start in enumerate(starts)}
 
     @staticmethod
-    def take_from(environment: MutableMapping[str, str]) -> "Order":
+    def take_from(environment: MutableMapping[str, str]) -> Order:
         """The order is removed, so that the script's environment does not hold it."""
         names = sorted(name for name in environment if name.startswith(_PREFIX))
         text = "".join(environment.pop(name) for name in names)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import seedrun
 from seedrun.metrics.series import Readings
+lazy from seedrun.metrics.printed.scan import scan
 
 _MAIN = f"import sys; sys.path += sys.argv[2:]; from {__name__} import main; main()"
 _POLL_SECONDS = 0.1
@@ -39,8 +40,6 @@ class Follower:
 
 
 def main() -> None:
-    from seedrun.metrics.printed.scan import scan
-
     log = Path(sys.argv[1])
     is_whole = False
 

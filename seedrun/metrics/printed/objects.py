@@ -91,7 +91,7 @@ def _parse(text: str) -> Any:
     for is_python in (False, True):
         try:
             return _decode(_as_json(text) if is_python else text)[0]
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             continue
     return None
 

@@ -11,7 +11,7 @@ from seedrun.metrics import names
 from seedrun.metrics.printed.labels import LONGEST_LEAD, Lead, has_measure, read_lead
 from seedrun.metrics.records.cells import NUMBER, parse_number
 
-Read = Callable[[str], float | None]
+type Read = Callable[[str], float | None]
 
 
 class Pair(NamedTuple):

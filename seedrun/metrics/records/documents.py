@@ -32,7 +32,7 @@ def documents(path: Path, name: str, largest: int, start: int = 0) -> Iterator[t
                     continue
                 try:
                     value = json.loads(line)
-                except (ValueError, RecursionError):
+                except ValueError, RecursionError:
                     yield from _values(_rest(file, line, f"{name}:{number}", largest), name, number)
                     return
                 yield number, value
@@ -61,7 +61,7 @@ def _values(text: str, name: str, first: int) -> Iterator[tuple[int, Any]]:
             at = first + text.count("\n", 0, min(error.pos, len(text.rstrip())))
             cause = error.msg.removesuffix(" at").removesuffix(" starting")
             raise SeedrunError(f"{name}:{at} is not valid JSON: {cause}.") from None
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise SeedrunError(
                 f"{name}:{line} is nested too deeply or too large to read."
             ) from None

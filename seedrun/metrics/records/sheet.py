@@ -8,7 +8,7 @@ from seedrun.errors import SeedrunError
 from seedrun.metrics.records.cells import parse_number
 
 # The line that a row starts on, and one cell for each column.
-Row = tuple[int, list[str]]
+type Row = tuple[int, list[str]]
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Sheet:
         if self.decimal == "." and "_" not in "".join(cells):
             with suppress(ValueError):
                 return [float(cell) if cell else None for cell in cells]
-        return list(map(self.number, cells, lines))
+        return list(map(self.number, cells, lines, strict=False))
 
     def number(self, cell: str, line: int) -> float | None:
         if self.decimal:

@@ -29,7 +29,7 @@ COLUMNS = [
     "message",
 ]
 
-Row = dict[str, object]
+type Row = dict[str, object]
 
 
 def render(report: Report, view: View) -> str:

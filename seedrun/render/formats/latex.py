@@ -144,7 +144,7 @@ def _split(table: Table, columns: int) -> list[Table]:
 
 def _tabular(table: Table) -> str:
     numeric = table.numeric
-    cells = [list(map(_cell, row, numeric)) for row in table.rows]
+    cells = [list(map(_cell, row, numeric, strict=True)) for row in table.rows]
     for row, own in zip(table.rows, cells, strict=True):
         if len(row[0].text) > LONGEST_NAME:
             own[0] = rf"\parbox[t]{{9em}}{{\raggedright {_breakable(own[0])}\strut}}"

@@ -22,7 +22,7 @@ class ArrayFiles:
     directory: Path
 
     @classmethod
-    def of(cls, store: Path, array: str) -> "ArrayFiles":
+    def of(cls, store: Path, array: str) -> ArrayFiles:
         return cls(store / "slurm" / array)
 
     @staticmethod
@@ -66,7 +66,7 @@ class ArrayFiles:
     def load_receipt(self) -> Receipt | None:
         try:
             return msgspec.json.decode(self.receipt.read_bytes(), type=Receipt)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
 
     def read_log(self, index: int, start: int = 0, end: int | None = None) -> str | None:
