@@ -1,10 +1,16 @@
-import importlib.util
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.interpreters import (
+    OLDER_LIBRARIES,
+    OLDER_LIBRARIES_VERSION,
+    OWN,
+    SCRIPT_VERSIONS,
+    python_with,
+)
 from tests.model_server import serving
 from tests.project import Project
 
@@ -14,11 +20,30 @@ settings.load_profile("seeded")
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+def needed(item):
+    return [name for marker in item.iter_markers("needs") for name in marker.args]
+
+
+def python_for(item):
+    """The interpreter that has the libraries which the test's `needs` markers name."""
+    libraries = needed(item)
+    is_older = OLDER_LIBRARIES.intersection(libraries)
+    return python_with(OLDER_LIBRARIES_VERSION if is_older else OWN, libraries)
+
+
 def pytest_runtest_setup(item):
-    for marker in item.iter_markers("needs"):
-        for name in marker.args:
-            if not importlib.util.find_spec(name):
-                pytest.skip(f"{name} is not installed")
+    python_for(item)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs everything, so there a skip for something absent would hide a lost test."""
+    report = yield
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        if "not installed" in reason:
+            report.outcome, report.longrepr = "failed", f"{reason}; .ci/run must install it."
+    return report
 
 
 @pytest.fixture(scope="session")
@@ -30,11 +55,21 @@ def shared():
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, request):
     """A project folder that is no git repository."""
     root = Path(os.path.realpath(tmp_path)) / "project"
     root.mkdir()
-    return Project(root)
+    folder = Project(root)
+    folder.use_python(python_for(request.node))
+    return folder
+
+
+@pytest.fixture(params=SCRIPT_VERSIONS)
+def script_python(request, folder):
+    """Repeats a test with each version as the folder's `python`, and returns the version."""
+    libraries = needed(request.node)
+    folder.use_python(python_with(request.param, libraries))
+    return request.param
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""A user's project folder, in which tests drive the installed command."""
+"""A user's project folder, in which tests drive seedrun."""
 
 import json
 import os
@@ -7,6 +7,8 @@ import sys
 import textwrap
 import time
 from pathlib import Path
+
+from tests import forked
 
 BIN = Path(sys.executable).parent
 INHERITED = ("PYTHON", "GIT_", "SEED", "SLURM_", "CUDA_", "NO_COLOR", "FORCE_COLOR", "GITHUB_")
@@ -34,6 +36,11 @@ class Project:
             "GIT_COMMITTER_NAME": "test",
             "GIT_COMMITTER_EMAIL": "test@example.invalid",
         }
+        self._usual_start = forked.read_at_start(self.env)
+
+    def use_python(self, python):
+        """Make this interpreter the `python` of the project's commands."""
+        self.env["PATH"] = f"{python.parent}{os.pathsep}{self.env['PATH']}"
 
     def write(self, name, content):
         path = self.root / name
@@ -43,7 +50,7 @@ class Project:
         path.write_bytes(content)
         return path
 
-    def run(self, *argv, code=0, env=None, cwd=".", text=True, timeout=600):
+    def run(self, *argv, code=0, env=None, cwd=".", text=True, timeout=300):
         """Run a program to its end, and check its exit code unless `code` is None."""
         done = subprocess.run(
             [str(word) for word in argv],
@@ -54,8 +61,7 @@ class Project:
             text=text,
             timeout=timeout,
         )
-        assert code in (None, done.returncode), (done.returncode, done.stdout, done.stderr)
-        return done
+        return _checked(done, code)
 
     def git(self, *args):
         return self.run("git", *args).stdout.strip()
@@ -64,8 +70,15 @@ class Project:
         self.git("add", "-A")
         self.git("commit", "-qm", "work", "--allow-empty")
 
-    def seedrun(self, *args, **options):
-        done = self.run(BIN / "seedrun", *args, **options)
+    def seedrun(self, *args, code=0, env=None, cwd=".", text=True, timeout=300, installed=False):
+        """Run seedrun, in a fork unless `installed` or the environment calls for a fresh start."""
+        argv = [str(word) for word in (BIN / "seedrun", *args)]
+        env = self.env | (env or {})
+        options = {"env": env, "cwd": self.root / cwd, "text": text, "timeout": timeout}
+        if installed or forked.read_at_start(env) != self._usual_start:
+            done = self.run(*argv, code=code, **options)
+        else:
+            done = _checked(forked.run(argv, **options), code)
         assert "/seedrun/cli.py" not in str(done.stderr), done.stderr
         return done
 
@@ -86,6 +99,11 @@ class Project:
 
     def runs(self, name, *args):
         return self.json("show", name, *args)["runs"]
+
+
+def _checked(done, code):
+    assert code in (None, done.returncode), (done.returncode, done.stdout, done.stderr)
+    return done
 
 
 def _refuse_constant(name):

@@ -20,7 +20,7 @@ def test_seeds_with_spaces(folder):
     assert "--seeds 0,1,2" in folder.seedrun("exec", "--seeds", 0, 1, "--", *SCRIPT, code=2).stderr
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_seeds_cannot_be_overridden_in_r(folder):
     done = folder.seedrun("exec", "--override-seeds", "--", "Rscript", "-e", "set.seed(1)", code=2)
     assert "SEED" in done.stderr
