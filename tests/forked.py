@@ -20,6 +20,13 @@ import sys
 import threading
 import time
 import traceback
+from dataclasses import dataclass
+from typing import BinaryIO
+
+lazy import typer
+
+lazy import seedrun
+lazy from seedrun.__main__ import main
 
 # Python, the loader and the preloaded libraries read these only when they start.
 READ_AT_START = ("PYTHON", "LD_", "LC_", "LANG", "TZ", "HOME", "XDG_", "MPL", "OMP_")
@@ -29,7 +36,6 @@ LIBRARIES = [
     "matplotlib.backends.backend_svg",
     "matplotlib.figure",
     "psutil",
-    "rich.console",
     "rich.table",
     "scipy.special",
     "yaml",
@@ -40,8 +46,18 @@ def read_at_start(env):
     return {name: value for name, value in env.items() if name.startswith(READ_AT_START)}
 
 
-def run(argv, *, cwd, env, text, timeout):
-    """As `subprocess.run` with captured output, for a command line of seedrun's."""
+@dataclass
+class Fork:
+    pid: int
+    stdout: BinaryIO
+    stderr: BinaryIO
+    channel: socket.socket
+    returncode: int | None = None
+
+
+@contextlib.contextmanager
+def started(argv, *, cwd, env):
+    """Starts seedrun in a process group of its own, as a shell would, and waits for it on exit."""
     channel = _server(threading.get_ident(), frozenset(read_at_start(env).items()))
     (out, out_end), (err, err_end) = os.pipe(), os.pipe()
     request = pickle.dumps((argv, str(cwd), env))
@@ -49,20 +65,26 @@ def run(argv, *, cwd, env, text, timeout):
     channel.sendall(request)
     os.close(out_end)
     os.close(err_end)
-    pid = _receive_number(channel)
-    try:
-        outputs = _read_to_the_end([out, err], channel, timeout)
-    except BaseException:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGKILL)
-        raise
-    finally:
-        os.close(out)
-        os.close(err)
-        code = os.waitstatus_to_exitcode(_receive_number(channel))
+    with open(out, "rb") as stdout, open(err, "rb") as stderr:
+        fork = Fork(_receive_number(channel), stdout, stderr, channel)
+        try:
+            yield fork
+        except BaseException:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(fork.pid, signal.SIGKILL)
+            raise
+        finally:
+            fork.returncode = os.waitstatus_to_exitcode(_receive_number(channel))
+
+
+def run(argv, *, cwd, env, text, timeout):
+    """As `subprocess.run` with captured output, for a command line of seedrun's."""
+    with started(argv, cwd=cwd, env=env) as fork:
+        pipes = [fork.stdout.fileno(), fork.stderr.fileno()]
+        outputs = _read_to_the_end(pipes, fork.channel, timeout)
     if text:
         outputs = [each.decode().replace("\r\n", "\n").replace("\r", "\n") for each in outputs]
-    return subprocess.CompletedProcess(argv, code, *outputs)
+    return subprocess.CompletedProcess(argv, fork.returncode, *outputs)
 
 
 @functools.cache
@@ -107,8 +129,6 @@ def _read_to_the_end(pipes, channel, timeout):
 
 
 def _preload():
-    import seedrun
-
     for module in pkgutil.walk_packages(seedrun.__path__, "seedrun."):
         if not module.name.startswith("seedrun.child."):
             # Some modules need an extra that may be absent.
@@ -117,7 +137,15 @@ def _preload():
     for name in LIBRARIES:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
+    # typer imports pydantic, and pydantic most of itself, only when it reads a command line.
+    app = typer.Typer()
+    app.command()(_do_nothing)
+    app(["word"], standalone_mode=False)
     gc.freeze()
+
+
+def _do_nothing(words: list[str], count: int = 0):
+    pass
 
 
 def _serve(channel):
@@ -145,11 +173,12 @@ def _become_seedrun(argv, cwd, env, pipes):
         # The server's streams remember that they were opened on something other than a pipe.
         sys.stdout = open(1, "w", errors=sys.stdout.errors, closefd=False)  # noqa: SIM115
         sys.stderr = open(2, "w", 1, errors=sys.stderr.errors, closefd=False)  # noqa: SIM115
+        os.setsid()
         os.chdir(cwd)
         os.environ.clear()
         os.environ.update(env)
         sys.argv = argv
-        sys.modules["seedrun.__main__"].main()
+        main()
         code = 0
     except SystemExit as exit:
         code = int(exit.code or 0)

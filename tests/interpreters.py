@@ -5,6 +5,7 @@ import importlib.util
 import shutil
 import subprocess
 import sys
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 import pytest
@@ -13,8 +14,17 @@ ROOT = Path(__file__).resolve().parents[1]
 OWN = "{}.{}".format(*sys.version_info)
 # The hook's tests run on each of these. The older ones have numpy and joblib.
 SCRIPT_VERSIONS = ["3.8", "3.12", "3.14", OWN]
-# These have no build for seedrun's own Python, so scripts that need them get an older one.
-OLDER_LIBRARIES = {"h5py", "keras", "tensorflow"}
+# Scripts that need one of these get an older Python. See `older-python` in pyproject.toml.
+OLDER_LIBRARIES = {
+    "catboost",
+    "fasttext",
+    "h5py",
+    "keras",
+    "librosa",
+    "onnxruntime",
+    "tables",
+    "tensorflow",
+}
 OLDER_LIBRARIES_VERSION = "3.14"
 
 
@@ -48,6 +58,6 @@ def python_with(version, libraries):
     if not (environment / "bin/python").exists():
         pytest.skip(f"Python {version} in {environment.name} is not installed")
     for name in libraries:
-        if not (environment / f"lib/python{version}/site-packages" / name).is_dir():
+        if not PathFinder.find_spec(name, [f"{environment}/lib/python{version}/site-packages"]):
             pytest.skip(f"{name} for Python {version} is not installed")
     return environment / "bin/python"

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 import textwrap
@@ -40,7 +42,8 @@ class Project:
 
     def use_python(self, python):
         """Make this interpreter the `python` of the project's commands."""
-        self.env["PATH"] = f"{python.parent}{os.pathsep}{self.env['PATH']}"
+        if not self.env["PATH"].startswith(f"{python.parent}{os.pathsep}"):
+            self.env["PATH"] = f"{python.parent}{os.pathsep}{self.env['PATH']}"
 
     def write(self, name, content):
         path = self.root / name
@@ -82,6 +85,12 @@ class Project:
         assert "/seedrun/cli.py" not in str(done.stderr), done.stderr
         return done
 
+    def shell(self, line):
+        """Run a line as a shell would. A plain seedrun command needs no shell, so it is forked."""
+        if line.startswith("seedrun ") and not re.search(r"[$`|&;<>*?~#()\[\n]", line):
+            return self.seedrun(*shlex.split(line)[1:])
+        return self.run("sh", "-c", line)
+
     def start(self, *args, env=None, **options):
         """Start seedrun in a process group of its own, as a shell would."""
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -92,6 +101,10 @@ class Project:
             start_new_session=True,
             **pipes | options,
         )
+
+    def fork(self, *args):
+        """As `start`, and quicker, for use in a `with`. No other command may run inside it."""
+        return forked.started([str(BIN / "seedrun"), *args], cwd=self.root, env=self.env)
 
     def json(self, command, *args, **options):
         output = self.seedrun(command, "--format", "json", *args, **options).stdout

@@ -40,9 +40,7 @@ def test_shown_commands_have_real_options(page):
 def test_the_quick_start_runs(project):
     shutil.copy(DOCS / "examples/digits/train.py", project.root)
     project.commit()
-    printed = [
-        project.run("sh", "-c", line).stdout for line in shown_commands(DOCS / "quick-start.md")
-    ]
+    printed = [project.shell(line).stdout for line in shown_commands(DOCS / "quick-start.md")]
     assert "train-model-mlp − train, paired by seed" in printed[2]
     assert (project.root / "figure.pdf").read_bytes().startswith(b"%PDF")
 

@@ -26,8 +26,7 @@ def describe_machine() -> Environment:
 
 def available_cores(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
     """A container or a batch job often has a few of a large machine's cores."""
-    affinity = getattr(psutil.Process(), "cpu_affinity", None)
-    cores = len(affinity()) if affinity else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     return max(1, math.floor(min([cores, *_quotas(cgroups)])))
 
 

@@ -71,10 +71,10 @@ def test_only_the_projects_own_lookups_count(folder):
     assert not any(b"hunter2" in path.read_bytes() for path in folder.root.parent.glob("rec*"))
 
 
-@pytest.mark.needs("torch", "pandas", "pyarrow", "h5py", "safetensors")
+@pytest.mark.needs("torch", "pandas", "pyarrow", "safetensors")
 def test_libraries_that_open_files_natively(folder):
     imports = """
-        import h5py, numpy as np, pandas as pd, pyarrow as pa, torch
+        import numpy as np, pandas as pd, pyarrow as pa, torch
         import pyarrow.csv, pyarrow.dataset, pyarrow.feather, pyarrow.parquet as pq
         from safetensors.torch import load_file, save_file
     """
@@ -89,7 +89,7 @@ def test_libraries_that_open_files_natively(folder):
         pq.write_table(table, "g.parquet"), pq.write_table(table, "parts/h.parquet")
         pa.csv.write_csv(table, "i.csv"), pa.feather.write_feather(table, "j.feather")
         torch.save(torch.ones(1), "k.pt"), save_file({"a": torch.ones(1)}, "l.safetensors")
-        h5py.File("m.h5", "w").close(), pq.write_table(table, "n.parquet")
+        pq.write_table(table, "n.parquet")
         """,
     )
     folder.write(
@@ -99,7 +99,7 @@ def test_libraries_that_open_files_natively(folder):
         np.load("a.npy"), np.loadtxt("b.txt"), np.fromfile("c.bin"), np.load("d.npy", "r")
         pd.read_csv("e.csv"), pd.read_parquet("f.parquet"), pq.read_table("g.parquet")
         pd.read_parquet("parts"), pa.csv.read_csv("i.csv"), pa.feather.read_table("j.feather")
-        torch.load("k.pt"), load_file("l.safetensors"), h5py.File("m.h5").close()
+        torch.load("k.pt"), load_file("l.safetensors")
         pa.dataset.dataset("n.parquet").to_table()
         """,
     )
@@ -107,7 +107,7 @@ def test_libraries_that_open_files_natively(folder):
     _, writing = hooked(folder, "python write.py")
     _, reading = hooked(folder, "python read.py")
     made = [path for path in folder.root.rglob("*.*") if path.suffix != ".py"]
-    assert len(made) == 14
+    assert len(made) == 13
     assert names(folder, writing.writes) == names(folder, made) == names(folder, reading.reads)
     assert not (writing.reads or reading.writes or writing.faults or reading.faults)
     assert {"numpy", "pandas", "torch"} <= reading.imported

@@ -71,6 +71,7 @@ CASES = {
         "e.ElementTree(e.Element('a')).write('a.xml')",
         "e.parse('a.xml')",
     ),
+    "h5py": ("h5py", "h5py.File('a.h5', 'w').close()", "h5py.File('a.h5').close()"),
     "tables": (
         "tables, pandas",
         FRAME + "frame.to_hdf('a.h5', key='k')",
@@ -134,9 +135,10 @@ CASES = {
         "c.decoders.VideoDecoder('c.avi')",
     ),
     "torchscript": (
-        "torch",
-        "m = torch.jit.script(torch.nn.Linear(1, 1)); m.save('a.pt'), torch.jit.save(m, 'b.pt')",
-        "torch.jit.load('a.pt'), torch.jit.load('b.pt')",
+        # These are `torch.jit.script`, `save` and `load`, which the latest torch does not export.
+        "torch.jit._script as s, torch.jit._serialization as files, torch",
+        "m = s.script(torch.nn.Linear(1, 1)); m.save('a.pt'), files.save(m, 'b.pt')",
+        "files.load('a.pt'), files.load('b.pt')",
     ),
     "onnxruntime": (
         "onnx.parser, onnxruntime as r",

@@ -17,7 +17,7 @@ from tests.project import levels, wait_for
 from tests.scripts import script
 
 TRAIN = "--", "python", "train.py"
-# The full count takes a minute, so only CI pays for it.
+# The full count takes half a minute, so only CI pays for it.
 KILLS = 200 if os.environ.get("CI") else 20
 
 
@@ -37,12 +37,12 @@ def test_sigkill_at_random_moments(project):
     moments = random.Random(0)
     announced = []
     for _ in range(KILLS):
-        with project.start("exec", *command, text=True) as process:
+        with project.fork("exec", *command) as process:
             said = [process.stderr.readline(), process.stderr.readline()]
             time.sleep(moments.random() * 0.03)
             os.killpg(process.pid, signal.SIGKILL)
             said += process.stderr.readlines()
-        announced += [int(line.split()[2]) for line in said if " finished after " in line]
+        announced += [int(line.split()[2]) for line in said if b" finished after " in line]
     project.seedrun("exec", *command)
 
     shown = project.json("show", "train")

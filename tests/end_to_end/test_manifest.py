@@ -131,8 +131,10 @@ def test_no_secret_reaches_the_store_or_a_message(project):
 @pytest.fixture
 def with_gpus(folder):
     """Two GPUs behind a stand-in for NVIDIA's library, which the real bindings load."""
-    if sys.platform != "linux" or not shutil.which("cc"):
-        pytest.skip("needs Linux and a C compiler")
+    if sys.platform != "linux":
+        pytest.skip("the stand-in is a Linux library")
+    if not shutil.which("cc"):
+        pytest.skip("a C compiler is not installed")
     library = folder.root / "libnvidia-ml.so.1"
     subprocess.run(["cc", "-shared", "-fPIC", "-o", library, FAKE_NVML], check=True)
     folder.env["LD_LIBRARY_PATH"] = str(folder.root)

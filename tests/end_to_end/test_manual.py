@@ -62,4 +62,4 @@ def test_the_commands_of_a_page_run(page, prepared, folder):
     folder.env["SLURM_ARRAY_TASK_ID"] = "3"
     for line in shown_commands(page):
         # test_slurm.py submits to a real cluster.
-        folder.run("sh", "-c", line.replace("--on slurm", "--on slurm --dry-run"))
+        folder.shell(line.replace("--on slurm", "--on slurm --dry-run"))

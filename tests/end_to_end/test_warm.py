@@ -13,6 +13,7 @@ import pytest
 
 from tests.end_to_end.test_output import read_until
 from tests.end_to_end.test_signals import TREE, is_gone
+from tests.interpreters import other_python
 from tests.project import wait_for
 from tests.scripts import script
 from tests.warmth import (
@@ -303,11 +304,9 @@ def test_a_run_can_be_stopped_while_the_server_loads(folder, number, flags, stat
     assert [run["status"] for run in folder.runs("train")] == [status]
 
 
-@pytest.mark.parametrize("version", ["3.7", "3.8", "3.9", "3.10", "3.12", "3.13"])
+@pytest.mark.parametrize("version", ["3.7", "3.8", "3.9", "3.10", "3.12", "3.13", "3.14"])
 def test_other_interpreters(folder, version):
-    python = next(Path.home().glob(f".pyenv/versions/{version}.*/bin/python"), None)
-    if not python:
-        pytest.skip(f"Python {version} is not installed")
+    python = other_python(version)
     folder.write("pack/own.py", "import heavy")
     source = "import sys, random\nfrom pack import own\nprint(sys.argv, __file__, sys.path)"
     write_script(folder, source + "\nsys.version_info < (3, 8) or print(random.random())")

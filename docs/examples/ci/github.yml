@@ -23,7 +23,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12.10"
+          python-version: "3.15.1"
       - run: pip install -r requirements.txt
       - run: seedrun exec --name base --seeds "$SEEDS" --of "$ALL_SEEDS" -- python train.py
       - run: seedrun exec --name robust --seeds "$SEEDS" --of "$ALL_SEEDS" -- python train.py --robust
@@ -44,7 +44,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12.10"
+          python-version: "3.15.1"
       - run: pip install -r requirements.txt
       - uses: actions/download-artifact@v6
         with:

@@ -2,7 +2,7 @@
 stages: [train, gate]
 
 default:
-  image: python:3.12.10
+  image: python:3.15.1
   before_script:
     - pip install -r requirements.txt
 

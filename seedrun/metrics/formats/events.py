@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+lazy from google.protobuf.message import DecodeError
+lazy from tensorboard.compat.proto.event_pb2 import Event
+
 from seedrun.errors import SeedrunError
 from seedrun.metrics import names
 from seedrun.metrics.files import Written
@@ -25,8 +28,8 @@ def recognises(path: Path) -> bool:
 
 def read(file: Written) -> Readings:
     try:
-        from google.protobuf.message import DecodeError
-        from tensorboard.compat.proto.event_pb2 import Event
+        # The import happens here, where its failure can be explained.
+        parse = Event.FromString
     except ImportError:
         raise SeedrunError(
             f"Reading {file.name} needs the tensorboard package; "
@@ -38,7 +41,7 @@ def read(file: Written) -> Readings:
     prefix = f"{folder[0]}/" if folder and names.split(folder[0]) else ""
     for number, record in _records(file):
         try:
-            event = Event.FromString(record)
+            event = parse(record)
         except DecodeError:
             raise _damaged(file, number) from None
         for value in event.summary.value:
