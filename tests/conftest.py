@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from seedrun.capture.hardware import available_cores
 from tests.interpreters import (
     OLDER_LIBRARIES,
     OLDER_LIBRARIES_VERSION,
@@ -29,6 +30,18 @@ def python_for(item):
     libraries = needed(item)
     is_older = OLDER_LIBRARIES.intersection(libraries)
     return python_with(OLDER_LIBRARIES_VERSION if is_older else OWN, libraries)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a signal, a timeout or Slurm, so the cores need spare workers."""
+    if "PYTEST_XDIST_AUTO_NUM_WORKERS" not in os.environ:
+        return available_cores() + 2
+
+
+def pytest_collection_modifyitems(items):
+    """Slurm's tests mostly wait, so they start first and the others run meanwhile."""
+    items.sort(key=lambda item: "running_cluster" not in item.fixturenames)
 
 
 def pytest_runtest_setup(item):

@@ -43,7 +43,8 @@ LIBRARIES = [
 
 
 def read_at_start(env):
-    return {name: value for name, value in env.items() if name.startswith(READ_AT_START)}
+    """Tests set PYTHONPATH for their scripts. One that sets it for seedrun asks for `installed`."""
+    return {k: v for k, v in env.items() if k.startswith(READ_AT_START) and k != "PYTHONPATH"}
 
 
 @dataclass

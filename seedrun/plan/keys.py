@@ -10,10 +10,11 @@ from seedrun.model.options import RunOptions, SweepOptions
 
 MOST_LOOKS = 5
 
-type Word = str | int | float
-type Names = str | list[str]
-type Seeds = str | int | list[int | str]
-type Command = Annotated[
+# As `type` aliases, these would make nested unions in the plan's schema.
+Word = str | int | float
+Names = str | list[str]
+Seeds = str | int | list[int | str]
+Command = Annotated[
     str | list[Word], Meta(description="As typed in a shell, or as a list of its words.")
 ]
 

@@ -123,14 +123,15 @@ def test_a_closed_pipe_loses_no_run(folder):
 
 def test_a_closed_terminal_leaves_true_statuses(folder):
     folder.write("train.py", script("if seed: print('waiting'); time.sleep(300)"))
-    pid, terminal = pty.fork()
-    if not pid:
-        os.chdir(folder.root)
-        os.execve(BIN / "seedrun", ["seedrun", "exec", "--", "python", "train.py"], folder.env)
+    terminal, theirs = pty.openpty()
+    # Only a process's controlling terminal sends it a hang-up.
+    login = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+    command = BIN / "python", "-c", login, BIN / "seedrun", "exec", "--", "python", "train.py"
+    process = subprocess.Popen(command, stdin=theirs, cwd=folder.root, env=folder.env)
+    os.close(theirs)
     read_until(terminal, b"waiting")
     os.close(terminal)
-    status = wait_for(lambda: (ended := os.waitpid(pid, os.WNOHANG))[0] and ended)[1]
-    assert os.waitstatus_to_exitcode(status) == 129
+    assert process.wait(timeout=60) == 129
     assert [run["status"] for run in folder.runs("train")] == ["finished", "interrupted"]
 
 

@@ -28,7 +28,7 @@ if args.model == "mlp":
         (args.hidden,), solver="lbfgs", alpha=args.alpha, max_iter=1000, random_state=args.seed
     )
 else:
-    model = LogisticRegression(C=1 / args.alpha, max_iter=1000)
+    model = LogisticRegression(alpha=args.alpha, max_iter=1000)
 # On matrices this small, threads only get in each other's way.
 with threadpool_limits(1):
     model.fit(x_train, y_train)

@@ -6,6 +6,7 @@ from seedrun.metrics.collect import collect
 from seedrun.metrics.printed.follower import Follower
 from seedrun.metrics.series import Readings
 from tests.metrics.values import last
+from tests.project import wait_for
 
 PROSE = "all is well\n" * 30_000
 STEPS = "".join(f"step {i} loss={1 / (i + 1)}\n" for i in range(20_000))
@@ -13,7 +14,9 @@ TEXT = f"{PROSE}{STEPS}{PROSE}reward nan\n".encode()
 
 
 def process_of(log):
-    return next(child for child in psutil.Process().children() if str(log) in child.cmdline())
+    # A process has no command line for a moment after it starts.
+    children = psutil.Process().children
+    return wait_for(lambda: [child for child in children() if str(log) in child.cmdline()])[0]
 
 
 def wait_until_idle(process):
