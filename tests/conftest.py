@@ -35,8 +35,7 @@ def python_for(item):
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """Many tests wait for a signal, a timeout or Slurm, so the cores need spare workers."""
-    if "PYTEST_XDIST_AUTO_NUM_WORKERS" not in os.environ:
-        return available_cores() + 2
+    return int(os.environ.get("PYTEST_XDIST_AUTO_NUM_WORKERS", available_cores() + 2))
 
 
 def pytest_collection_modifyitems(items):
