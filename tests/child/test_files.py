@@ -111,3 +111,11 @@ def test_libraries_that_open_files_natively(folder):
     assert names(folder, writing.writes) == names(folder, made) == names(folder, reading.reads)
     assert not (writing.reads or reading.writes or writing.faults or reading.faults)
     assert {"numpy", "pandas", "torch"} <= reading.imported
+
+
+@pytest.mark.needs("h5py")
+def test_h5py(folder):
+    _, writing = hooked(folder, """python -c 'import h5py; h5py.File("a.h5", "w").close()'""")
+    _, reading = hooked(folder, """python -c 'import h5py; h5py.File("a.h5").close()'""")
+    assert names(folder, writing.writes) == ["a.h5"] == names(folder, reading.reads)
+    assert not (writing.reads or reading.writes or writing.faults or reading.faults)

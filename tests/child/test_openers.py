@@ -71,7 +71,6 @@ CASES = {
         "e.ElementTree(e.Element('a')).write('a.xml')",
         "e.parse('a.xml')",
     ),
-    "h5py": ("h5py", "h5py.File('a.h5', 'w').close()", "h5py.File('a.h5').close()"),
     "tables": (
         "tables, pandas",
         FRAME + "frame.to_hdf('a.h5', key='k')",
