@@ -201,7 +201,9 @@ def test_torch_gives_the_same_bits_and_its_lazy_parts_are_shared(folder):
         import numpy as np, torch
         model = torch.nn.Linear(300, 300)
         optimizer = torch.optim.Adam(model.parameters())
-        for batch in torch.utils.data.DataLoader(torch.randn(600, 300), 200, True, num_workers=1):
+        # The default, forkserver, would run this script again in the worker.
+        forked = dict(num_workers=1, multiprocessing_context="fork")
+        for batch in torch.utils.data.DataLoader(torch.randn(600, 300), 200, True, **forked):
             model(batch).square().sum().backward()
             optimizer.step()
         print(model.weight.sum().item().hex(), torch.get_num_threads())
