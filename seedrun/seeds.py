@@ -11,12 +11,12 @@ LARGEST_SEED = 2**32 - 1
 MOST_SEEDS = 100_000
 DEFAULT_SEEDS = "0-4"
 
-_PART = re.compile(r"([0-9]+)(?:-([0-9]+))?")
+_PART = re.compile(r"([0-9]+)(?:-([0-9]+)(?::([0-9]+))?)?")
 _RANGE = f"seeds go from 0 to {LARGEST_SEED}"
 
 
 def parse_seeds(text: str) -> list[int]:
-    """The seeds of `0-2,10`, in the order given."""
+    """The seeds of `0-2,10` or `0-4000:1000`, in the order given."""
     seeds: dict[int, None] = {}
     # Lists pasted from a paper have en dashes, and those from `seq` have line breaks.
     tidy = "-".join(piece.strip() for piece in text.replace("–", "-").split("-"))
@@ -45,13 +45,15 @@ def _parse_span(part: str) -> range:
         raise SeedrunError(
             f"{part[:40]!r} is not a seed or a range: write a list like 0-4 or 0,1,7 ({_RANGE})."
         )
-    ends = match[1], match[2] or match[1]
+    ends = match[1], match[2] or match[1], match[3] or "1"
     if any(len(end) > 20 or int(end) > LARGEST_SEED for end in ends):
         raise SeedrunError(f"{part[:40]} is too large: {_RANGE}.")
-    first, last = map(int, ends)
+    first, last, step = map(int, ends)
     if first > last:
         raise SeedrunError(f"The range {part} runs backward; write {last}-{first}.")
-    return range(first, last + 1)
+    if not step:
+        raise SeedrunError(f"The range {part} has a step of 0; write it like 0-4000:1000.")
+    return range(first, last + 1, step)
 
 
 def format_seeds(seeds: Iterable[int]) -> str:

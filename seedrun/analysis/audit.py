@@ -19,6 +19,8 @@ class Question:
     # Findings that are a miss at any level, and those that are one only as an error.
     misses: Sequence[str] = ()
     remarks: Sequence[str] = ()
+    # Whether only the hook can observe the answer.
+    needs_hook: bool = False
 
 
 QUESTIONS = [
@@ -43,16 +45,23 @@ QUESTIONS = [
         evidence.records,
         ["not-recorded"],
         ["dirty-code"],
+        needs_hook=True,
     ),
     Question(
         "seed-effect",
         "The seed took effect",
         evidence.seeding,
         ["seed-no-effect"],
-        ["seed-pinned", "no-randomness", "no-spread"],
+        ["seed-pinned", "no-randomness", "no-spread", "not-checked"],
+        needs_hook=True,
     ),
     # It also takes every finding that no other question does.
-    Question("alike", "The runs are alike but for the seed, and independent", evidence.inputs),
+    Question(
+        "alike",
+        "The runs are alike but for the seed, and independent",
+        evidence.inputs,
+        needs_hook=True,
+    ),
     Question(
         "search-apart",
         "Search was kept apart from the final runs",
@@ -83,10 +92,11 @@ def audit(subjects: Sequence[Subject]) -> Audit:
 
 def _item(question: Question, subjects: Sequence[Subject], findings: list[Finding]) -> Item:
     is_missed = any(f.level == "error" or f.code in question.misses for f in findings)
+    is_unseen = question.needs_hook and not all(subject.was_watched for subject in subjects)
     return Item(
         id=question.id,
         title=question.title,
-        status="miss" if is_missed else "ok",
+        status="miss" if is_missed else "not-checked" if is_unseen else "ok",
         evidence=evidence.gathered(subjects, question.evidence),
         findings=findings,
     )

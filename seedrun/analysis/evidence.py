@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from seedrun.analysis.checks import blind
+from seedrun.analysis.checks.seeding import fixed_parts
 from seedrun.analysis.history import History
 from seedrun.analysis.procedure.wording import when
 from seedrun.model.checksum import abridged
@@ -29,6 +31,12 @@ class Subject:
     def runs(self) -> list[Manifest]:
         revision = self.results.revision
         return list(revision.counted.values()) if revision else []
+
+    @cached_property
+    def was_watched(self) -> bool:
+        """Whether the hook saw every run from start to end, with all its parts working."""
+        is_blind = any(finding.code == blind.CODE for finding in self.results.findings)
+        return not is_blind and all(run.seeding.sources is not None for run in self.runs)
 
     @cached_property
     def verdicts(self) -> list[str]:
@@ -103,11 +111,19 @@ def seeding(subject: Subject) -> str:
     ways = listed(_WAYS.get(way, way) for way in subject.runs[0].seeding.via)
     results = subject.results.values.values()
     vary = any(len(set(values.values())) > 1 for values in results)
-    return f"given through {ways}" + ("; the results vary with it" if vary else "")
+    if not subject.was_watched:
+        return f"offered through {ways}; seedrun could not see whether the program used it"
+    fixed = fixed_parts(subject.runs)
+    return (
+        f"given through {ways}"
+        + ("; the results vary with it" if vary else "")
+        + (f"; the same in every run: {fixed}" if fixed else "")
+    )
 
 
 def inputs(subject: Subject) -> str:
-    return "each run's inputs were compared with its siblings'"
+    compared = "each run's inputs were compared with its siblings'"
+    return compared + ("" if subject.was_watched else ", as far as they show from outside")
 
 
 def searches(subject: Subject) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from seedrun.analysis.checks import values
+from seedrun.analysis.checks import overlap, values
 from seedrun.analysis.results import results_of
 from seedrun.analysis.spread import mean_and_std
 from seedrun.metrics.names import ranked
@@ -35,7 +35,10 @@ def overview_of(revision: Revision) -> Overview:
     results = results_of(revision)
     if revision.runs[0].purpose == "variance":
         # Its seed is held on purpose.
-        results.findings = [found for found in results.findings if found.code != "seed-pinned"]
+        held = "seed-pinned", overlap.CODE
+        results.findings = [found for found in results.findings if found.code not in held]
+    else:
+        results.findings += overlap.note(revision)
     is_refused = bool(errors_in(results.findings))
     findings = list(results.findings)
     metrics = ranked(results.values)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby, pairwise
 
+from seedrun.analysis.overlap import find_overlap
 from seedrun.analysis.snapshots import changed_models, snapshots_of
 from seedrun.model.inputs import COMMAND, differing, files_read
 from seedrun.model.manifest import Manifest
@@ -21,8 +22,11 @@ class _Pool:
     inputs: dict[str, str] = field(default_factory=dict)
     # Those of the last sweep. Equal long lists are one object, and need no second look.
     last_inputs: dict[str, str] | None = None
-    # A sweep that used different inputs takes no company, so that a redo starts clean.
-    is_mixed: bool = False
+    # True if its runs are refused for good. No later sweep joins it, so that a redo starts clean.
+    is_closed: bool = False
+    last_finished: Manifest | None = None
+    # Whether version 0.1 made some of its runs. That reseeded every worker.
+    has_old_runs: bool = False
     # The finished runs that used a model, by seed.
     answered: dict[int, Manifest] = field(default_factory=dict)
     earlier_snapshots: dict[str, set[str]] = field(default_factory=dict)
@@ -86,6 +90,18 @@ def read_instead_of_made(reader: Manifest, maker: Manifest) -> list[str]:
     return sorted(made.intersection(files_read(reader.inputs)))
 
 
+def has_reseeded_workers(run: Manifest) -> bool:
+    """Whether version 0.1 seeded a generator in a worker after the script had seeded it."""
+    if not run.seeding.is_from_first_release:
+        return False
+    sources = run.seeding.sources or []
+    seeded = {source.generator: source.order for source in sources if source.kind == "global"}
+    return any(
+        source.kind == "run" and 0 < seeded.get(source.generator, 0) <= (source.drawn_after or 0)
+        for source in sources
+    )
+
+
 def first_conflict(runs: Iterable[Manifest]) -> tuple[dict[str, str], Manifest] | None:
     """The first run that disagrees with those before it, after what they had used."""
     inputs: dict[str, str] = {}
@@ -132,12 +148,14 @@ def _pools(runs: list[Manifest]) -> list[_Pool]:
         finished = [run for run in sweep if run.status == "finished"]
         inputs = inputs_of([*sweep, *finished])
         is_mixed = bool(first_conflict(finished))
+        has_workers = any(run.seeding.workers_drew for run in finished)
         pool = _joined_by_request(pools.values(), sweep[0].sweep.joins)
         if not pool and not is_mixed:
             agreeing = (
                 pool
                 for pool in reversed(pools.values())
-                if not pool.is_mixed and pool.agrees_with(inputs)
+                if not (pool.is_closed or (has_workers and pool.has_old_runs))
+                if pool.agrees_with(inputs)
             )
             pool = _pool_for(sweep, agreeing)
             if pool and pool.is_outdated_by(sweep):
@@ -147,7 +165,10 @@ def _pools(runs: list[Manifest]) -> list[_Pool]:
         if inputs is not pool.last_inputs:
             pool.inputs.update(inputs)
             pool.last_inputs = inputs
-        pool.is_mixed |= is_mixed
+        overlap = find_overlap(filter(None, [pool.last_finished, *finished]))
+        pool.is_closed |= is_mixed or bool(overlap and overlap.is_total)
+        pool.last_finished = finished[-1] if finished else pool.last_finished
+        pool.has_old_runs |= any(run.seeding.is_from_first_release for run in finished)
         pool.seeds.update(run.seed for run in sweep if run.status == "finished")
         for run in _answered(sweep):
             pool.answered.setdefault(run.seed, run)

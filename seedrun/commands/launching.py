@@ -21,7 +21,9 @@ CommandArgument = Annotated[
 ]
 SeedsOption = Annotated[
     str | None,
-    typer.Option(metavar="LIST", help=f"Such as 0-9 or 0,1,7; {DEFAULT_SEEDS} by default."),
+    typer.Option(
+        metavar="LIST", help=f"Such as 0-9, 0,1,7 or 0-4000:1000; {DEFAULT_SEEDS} by default."
+    ),
 ]
 NameOption = Annotated[
     str | None,

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 import typer
 
+from seedrun.analysis.checks.seeding import fixed_parts
 from seedrun.analysis.overview import Overview, overview_of
 from seedrun.commands.hints import metric_hints
 from seedrun.commands.output import print_json
@@ -65,6 +66,13 @@ def _advice(call: Call, ending: Ending, overviews: list[Overview]) -> list[str]:
     if ending.exit_code:
         return [*lines, f"to resume: {call.resume_command()}"]
     hints = call.warm_hints(overview.revision for overview in overviews)
+    fixed = dict.fromkeys(fixed_parts(each.revision.counted.values()) for each in overviews)
+    hints += (
+        f"the same in every run: {parts}. That is right for data or a split, not for weights or"
+        " batch order."
+        for parts in fixed
+        if parts
+    )
     return [*hints, *(lines or [f"next: seedrun report{store}"])]
 
 

@@ -3,26 +3,21 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 import seedrun.child
-from seedrun.capture.programs import starts_python
 from seedrun.child._seedrun import run
 from seedrun.child._seedrun.streams import derive
+from seedrun.execution.wrappers import may_run_other_programs
 from seedrun.model.options import RunOptions
 
 FOLDER = os.path.dirname(seedrun.child.__file__)
+NAMES = run.NAMES
 XLA_DETERMINISTIC = "--xla_gpu_deterministic_ops=true"
 CUBLAS_DETERMINISTIC = (":4096:8", ":16:8")
 
 _NUMERIC_OPTION = re.compile(r"(?<!\S)(?:-[\w.-]{1,100}[ =]?|[+\w.]{1,100}=)-?\d{1,20}(?![^\s;])")
-# Signs that a wrapper uses the seed itself, or starts a program that the hook cannot enter.
-_OTHER_PROGRAMS = re.compile(
-    r"SEED|\b(?:Rscript|julia|matlab|octave|java|node|cargo|make|snakemake|docker|apptainer)\b"
-    r"|^\s*(?:exec |bash |sh |source |\. )?[\w.]*/[\w./-]*(?<!\.py)(?<!python)(?<!python3)(?:\s|$)"
-    r"|^\s*(?:bash|sh) ",
-    re.MULTILINE,
-)
 
 
 def variables(
@@ -38,7 +33,7 @@ def variables(
         "override": options.override_seeds,
         "deterministic": options.deterministic,
         "seed-in-argv": seed_in_argv,
-        "other-programs": _may_run_other_programs(command, base.get("PATH")),
+        "other-programs": may_run_other_programs(command, base.get("PATH")),
     }
     typed = _NUMERIC_OPTION.findall(" ".join(command))
     paths = [path for path in [base.get("PYTHONPATH")] if path]
@@ -66,15 +61,12 @@ def _deterministic(base: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def _may_run_other_programs(command: Sequence[str], search_path: str | None) -> bool:
-    """Whether the seed could take effect outside Python, where the hook would not see it."""
-    if not command or starts_python(command, os.getcwd(), search_path):
-        return False
-    texts = [os.path.basename(command[0]), *(word for word in command[1:] if " " in word)]
-    for word in command[:3]:
-        if os.path.isfile(word) and not word.endswith(".py"):
-            with open(word, encoding="utf-8", errors="replace") as file:
-                text = file.read(1 << 16)
-            if "\0" not in text:
-                texts.append(text)
-    return any(_OTHER_PROGRAMS.search(text) for text in texts)
+def with_hook_kept(argv: list[str]) -> list[str]:
+    """The command, where `env PYTHONPATH=src …` would otherwise drop the hook."""
+    if os.path.basename(argv[0]) != "env":
+        return argv
+    settings = len(list(takewhile(lambda word: "=" in word, argv[1:]))) + 1
+    kept = [
+        re.sub("^PYTHONPATH=", lambda m: f"{m[0]}{FOLDER}{os.pathsep}", w) for w in argv[:settings]
+    ]
+    return [*kept, *argv[settings:]]

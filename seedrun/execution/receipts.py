@@ -10,6 +10,7 @@ from typing import cast
 
 from seedrun.capture.signatures import signature_now
 from seedrun.child._seedrun.run import CALLS
+from seedrun.execution.endings import Endings
 from seedrun.execution.model_uses import ModelUses
 from seedrun.execution.seed_sources import SeedSources
 from seedrun.model.manifest import WriteMode
@@ -17,14 +18,17 @@ from seedrun.model.observations import Interpreter, Observations, Signature
 from seedrun.project import storable
 lazy from seedrun.child._seedrun.listings import MOST_PATTERNS
 
-# The parts of the hook that can fail and leave the record of the generators whole.
-_APART_FROM_SEEDING = {"files", "listings", "native_files", "databases", "hosted", "hub"}
+# If one of these parts of the hook fails, its record of the generators cannot be trusted.
+_SEEDING = {
+    *("random", "numpy", "torch", "tensorflow", "jax", "polars", "sources", "run"),
+    *("startup", "imports", "ending", "variables", "workers"),
+}
 
 
 def read(receipts: Path) -> Observations:
     """What the hook saw, also of a run that crashed. Empty where no hook ran."""
     reader = _Reader()
-    _replay(str(receipts), reader, reader.sources)
+    _replay(str(receipts), reader, reader.sources, reader.endings)
     _replay(f"{receipts}{CALLS}", reader.models)
     return reader.finish()
 
@@ -59,6 +63,7 @@ class _Reader:
         self.seen = Observations()
         self.models = ModelUses()
         self.sources = SeedSources(self.seen.seeding)
+        self.endings = Endings()
         self.root = ""
         self.latest_interpreter: Interpreter | None = None
         # For each file written, whether its content can depend on the seed; see `files._origin`.
@@ -134,15 +139,16 @@ class _Reader:
     def on_refusal(self, message: str) -> None:
         self.seen.refusal = message
 
-    def on_fault(self, part: str, error: str) -> None:
-        self.seen.faults[part] = f"seedrun's hook raised {error}"
+    def on_fault(self, part: str, why: str) -> None:
+        self.seen.faults[part] = why
 
     def finish(self) -> Observations:
         seen = self.seen
         seen.interpreter = seen.interpreter or self.latest_interpreter
         seen.models = self.models.finish()
-        is_blind = bool(seen.faults.keys() - _APART_FROM_SEEDING)
-        self.sources.finish(seen.imported, bool(seen.interpreter) and not is_blind)
+        seen.failure = self.endings.failure()
+        is_whole = self.endings.were_all_seen and _SEEDING.isdisjoint(seen.faults)
+        self.sources.finish(seen, bool(seen.interpreter) and is_whole)
         self._finish_writes()
         self._join_listings()
         return seen

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from seedrun.analysis.checks import models, pooling
-from seedrun.analysis.revisions import inputs_of
+from seedrun.analysis.checks import models, overlap, pooling
+from seedrun.analysis.revisions import has_reseeded_workers, inputs_of
 from seedrun.errors import Exit, SeedrunError
 from seedrun.execution.experiment import Job
 from seedrun.execution.run import Runner
@@ -25,8 +25,7 @@ class Resumption(msgspec.Struct):
 def resume(
     runner: Runner, revisions: Sequence[Revision], seeds: list[int], accepts_change: bool
 ) -> Resumption:
-    # Nothing can be added to a revision that mixes inputs, so it is as good as none.
-    usable = [r for r in revisions if not errors_in(pooling.check(r))]
+    usable = [revision for revision in revisions if not _is_closed(revision)]
     newest_first = sorted(usable, key=lambda revision: revision.runs[-1].id, reverse=True)
     if not newest_first:
         return Resumption(seeds)
@@ -56,6 +55,12 @@ def resume(
             Exit.REFUSED,
         )
     return Resumption(seeds, remark=f"{what} changed, so {last.name} starts a new revision")
+
+
+def _is_closed(revision: Revision) -> bool:
+    """Whether new runs would not be pooled with it, so that it is as good as none."""
+    is_refused = errors_in([*pooling.check(revision), *overlap.check(revision)])
+    return bool(is_refused) or any(map(has_reseeded_workers, revision.counted.values()))
 
 
 def _rest_of(revision: Revision, seeds: list[int]) -> Resumption:

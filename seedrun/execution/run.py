@@ -9,12 +9,13 @@ from pathlib import Path
 import msgspec
 
 from seedrun.capture.hardware import kills_for_memory
-from seedrun.execution import inject, receipts, warm
+from seedrun.execution import hook, inject, receipts, warm
 from seedrun.execution.experiment import Experiment, Job
 from seedrun.execution.probes import Probes
 from seedrun.execution.process import Guard, Launch, Outcome
 from seedrun.execution.relay import Relay
 from seedrun.execution.survey import Survey, Surveyor
+from seedrun.execution.wrappers import lost_hook
 from seedrun.metrics.collect import collect
 from seedrun.metrics.files import Snapshot, snapshot
 from seedrun.metrics.logs import last_lines
@@ -92,6 +93,8 @@ class Runner:
         run = self._new_manifest(job, files, argv)
         self._note_seeding(run, job, environment)
         cwd, timeout = experiment.project.cwd, experiment.timeout_seconds
+        environment[hook.NAMES] = str(self._store.cache / "drawn-names")
+        argv = hook.with_hook_kept(argv)
         launch = Launch(experiment.program, argv, environment, str(cwd), timeout, has_stdin)
         with self._lock:
             launch, run.start = self._starter.arrange(job, launch)
@@ -176,6 +179,19 @@ class Runner:
         if seen.refusal:
             attempt.refusal = self._masked(seen.refusal)
             run.status, run.failure = "failed", attempt.refusal
+        elif run.status == "finished" and seen.failure:
+            failure = f"{storable(seen.failure)}, although the command around it exited with 0"
+            run.status, run.failure = "failed", self._masked(failure)
+        if run.exit_code is not None:
+            self._note_lost_hook(run, seen)
+
+    def _note_lost_hook(self, run: Manifest, seen: Observations) -> None:
+        experiment, loaded = self.experiment, seen.modules if seen.interpreter else None
+        if lost := lost_hook(
+            experiment.template, experiment.project.cwd, experiment.is_python, loaded
+        ):
+            run.missing["hook"], run.seeding.sources = storable(lost.why), None
+            run.seeding.is_cut_off = not (lost.is_seed_read or "argv" in run.seeding.via)
 
     def _read_metrics(self, attempt: Attempt, relays: Sequence[Relay]) -> None:
         run, files = attempt.run, RunFiles.of(attempt.run)

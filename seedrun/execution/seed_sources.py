@@ -1,17 +1,26 @@
 """Condensing what the hook saw of a run's generators into the manifest's `seeding`."""
 
 import bisect
+import contextlib
+import re
 import zlib
+from collections.abc import Iterable
+from pathlib import Path
 from typing import cast
 
 from seedrun.analysis.pins import left_pinned
-from seedrun.model.seeding import Pin, Seeding, Source, SourceKind
+from seedrun.model.observations import Observations
+from seedrun.model.seeding import Origin, Pin, Seeding, Source, SourceKind, Span, Use
 from seedrun.project import storable
 
 # Libraries that draw from generators of their own, in native code.
 UNWATCHED = ("catboost", "cupy", "lightgbm", "llama_cpp", "mlx", "numba", "vllm", "xgboost")
 MOST_SOURCES = 500
 VALUES_SHOWN = 4
+MOST_SPANS = 16
+# Constants that libraries use unasked: that of transformers, and that of a new torch.Generator.
+_LIBRARY_DEFAULTS = (42, 67280421310721)
+_CELL = re.compile(r"(?<!\S)(?=In\[\d+\]:)")
 
 # The first fields of a line about a source: generator, kind, library, callers and where.
 type Key = tuple[str, ...]
@@ -26,15 +35,7 @@ class SeedSources:
         self._sources: dict[Key, Source] = {}
         self._constants: dict[Key, int] = {}
         self._handed: set[str] = set()
-        self._is_option_unused = False
-        # How many of the script's processes have begun to report and not ended.
-        self._watching = 0
-
-    def on_watching(self) -> None:
-        self._watching += 1
-
-    def on_finished(self) -> None:
-        self._watching -= 1
+        self._is_option_unused = self._has_worker_drawn = False
 
     def on_source(self, *fields: str) -> None:
         generator, kind, library, callers, where, time = map(storable, fields)
@@ -48,15 +49,24 @@ class SeedSources:
         )
         self._sources.setdefault(fields[:_KEY_FIELDS], source)
 
-    def on_value(self, *fields: str) -> None:
-        key, (value, is_constant) = fields[:_KEY_FIELDS], map(int, fields[_KEY_FIELDS:])
-        self._sources[key].values.append(value)
-        if is_constant:
-            self._constants.setdefault(key, value)
+    def on_values(self, *fields: str) -> None:
+        key, (origin, role, *values) = fields[:_KEY_FIELDS], fields[_KEY_FIELDS:]
+        source = self._sources[key]
+        source.values += map(int, values)
+        source.origin = source.origin or cast(Origin, origin)
+        source.by_rank |= role == "rank"
+        if origin == "constant":
+            self._constants.setdefault(key, int(values[0]))
+
+    def on_use(self, *fields: str) -> None:
+        self._sources[fields[:_KEY_FIELDS]].use = cast(Use, fields[_KEY_FIELDS])
 
     def on_drew(self, *fields: str) -> None:
         source, (time,) = self._sources[fields[:_KEY_FIELDS]], fields[_KEY_FIELDS:]
         source.drawn_after = max(source.drawn_after or 0, int(time))
+
+    def on_worker_drew(self) -> None:
+        self._has_worker_drawn = True
 
     def on_overridden(self, *fields: str) -> None:
         generator, _, _, _, where, value = fields
@@ -80,32 +90,77 @@ class SeedSources:
     def on_deterministic(self) -> None:
         self._seeding.deterministic = True
 
-    def finish(self, imported: set[str], was_watched: bool) -> None:
+    def finish(self, seen: Observations, was_watched: bool) -> None:
         seeding, sources = self._seeding, list(self._sources.values())
         seeding.via = ["argv"] if seeding.arguments else []
         if any(source.kind in ("run", "fresh") for source in sources):
             seeding.via.append("generators")
         seeding.handed = sorted(self._handed - ({"option"} if self._is_option_unused else set()))
-        seeding.unwatched = sorted(imported.intersection(UNWATCHED))
+        seeding.unwatched = sorted(seen.imported.intersection(UNWATCHED))
+        seeding.workers_drew = self._has_worker_drawn if seen.interpreter else None
         _condense(sources)
+        _name_notebook(sources, seen.reads)
         constants = {id(self._sources[key]): value for key, value in self._constants.items()}
-        pins = [
-            Pin(generator=source.generator, value=constants[id(source)], where=source.where)
-            for source in left_pinned(sources, lambda source: id(source) in constants)
-        ]
+        pinned = left_pinned(sources, lambda source: id(source) in constants)
+        pins = [Pin(generator=s.generator, value=constants[id(s)], where=s.where) for s in pinned]
         seeding.pinned = list({repr(pin): pin for pin in pins}.values())
-        if was_watched and self._watching <= 0:
-            kept = [s for s in sources if s.values or s.drawn_after is not None]
-            seeding.sources = kept if len(kept) <= MOST_SOURCES else None
+        if not seeding.handed:
+            for source in pinned:
+                if _is_written_down(constants[id(source)], source, seen):
+                    source.origin = "literal"
+        kept = [s for s in sources if s.values or s.drawn_after is not None]
+        if was_watched and len(kept) > MOST_SOURCES:
+            seen.faults["sources"] = f"generators are seeded in more than {MOST_SOURCES} places"
+        elif was_watched:
+            seeding.sources = kept
 
 
 def _condense(sources: list[Source]) -> None:
-    """Replace clock readings by their order, and long lists of values by a digest."""
+    """Replace clock readings by their order, and long lists of values by spans and a digest."""
     times = sorted({source.order for source in sources} - {0})
     for source in sources:
         source.order = bisect.bisect_right(times, source.order)
         values = sorted(set(source.values))
         source.values = values[:VALUES_SHOWN]
-        source.digest = zlib.crc32(repr(values).encode()) if values[VALUES_SHOWN:] else 0
+        if values[VALUES_SHOWN:]:
+            source.digest = zlib.crc32(repr(values).encode())
+            source.spans = _spans(values) if source.kind != "internal" else []
         if source.drawn_after is not None:
             source.drawn_after = bisect.bisect_right(times, source.drawn_after)
+
+
+def _spans(values: list[int]) -> list[Span]:
+    """Sorted values as evenly spaced stretches. Empty where they have no such pattern."""
+    spans: list[Span] = []
+    for value in values:
+        first, last, step = spans[-1] if spans else (0, 0, 0)
+        if spans and (first == last or value - last == step):
+            spans[-1] = first, value, value - last
+        elif len(spans) == MOST_SPANS:
+            return []
+        else:
+            spans.append((value, value, 1))
+    return spans
+
+
+def _name_notebook(sources: list[Source], read: Iterable[str]) -> None:
+    """The kernel knows its cells only by number. The program that started it read the file."""
+    if any(_CELL.match(source.where) for source in sources):
+        notebook = next((Path(path).name for path in read if path.endswith(".ipynb")), "")
+        prefix = storable(notebook).replace(" ", "_") + ":" * bool(notebook)
+        for source in sources:
+            source.where = _CELL.sub(lambda _: prefix, source.where)
+            source.callers = _CELL.sub(lambda _: prefix, source.callers)
+
+
+def _is_written_down(value: int, source: Source, seen: Observations) -> bool:
+    """Whether the code or a small file that it read has this number, unlike one from entropy."""
+    if value in _LIBRARY_DEFAULTS and source.library:
+        return True
+    number = re.compile(rb"(?<![\w.])%d(?![\w.])" % value)
+    small = [path for path, (size, *_) in seen.reads.items() if size < 1 << 16][:20]
+    for path in (*seen.modules, *small):
+        with contextlib.suppress(OSError):
+            if number.search(Path(path).read_bytes()):
+                return True
+    return False

@@ -143,8 +143,6 @@ class Surveyor:
             used = self._probes.packages.providing(seen.imported, seen.interpreter.paths)
             found.inputs |= {f"package:{name}": installed[name] for name in sorted(used)}
             found.inputs |= self._variables(filterfalse(variables.is_per_job, seen.variables))
-        elif self._experiment.is_python and run.exit_code is not None:
-            found.missing["hook"] = "Python did not load it, as under -I, -E or -S"
         found.missing |= {f"hook {part}": why for part, why in seen.faults.items()}
         self._fill(run, survey, found, self._interpreter)
 

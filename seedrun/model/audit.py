@@ -11,8 +11,8 @@ from seedrun.model.results import Finding
 class Item(msgspec.Struct, kw_only=True):
     id: str
     title: str
-    # `info` is worth knowing, and no miss.
-    status: Literal["ok", "miss", "info"]
+    # `info` is worth knowing, and `not-checked` could not be observed. Neither is a miss.
+    status: Literal["ok", "miss", "info", "not-checked"]
     evidence: list[str]
     # Each names its remedy.
     findings: list[Finding]

@@ -44,5 +44,7 @@ class Observations(msgspec.Struct):
     notes: dict[str, Any] = {}
     # Why the hook stopped the script at its parser, with the remedy. The sweep is then exit 2.
     refusal: str | None = None
+    # How a script failed, which matters where its wrapper exits with 0 all the same.
+    failure: str | None = None
     # Parts of the hook that failed, and why.
     faults: dict[str, str] = {}

@@ -19,6 +19,15 @@ class Pin(msgspec.Struct, kw_only=True):
 # synthetic data set, or are a library's internal affair.
 type SourceKind = Literal["run", "fresh", "global", "part", "private", "data", "internal"]
 
+# What one run shows about a source's first value. literal: a number in the code or a config file,
+# in a run that never read its seed. constant: it looks like one. clock: it is the time.
+# outside: the run had neither read its seed nor drawn anything yet.
+Origin = Literal["", "literal", "constant", "clock", "outside"]
+# What torch was seen to use a generator for: initial weights, or the order of batches.
+Use = Literal["", "weights", "order"]
+# The first value, the last, and the step between them.
+Span = tuple[int, int, int]
+
 
 class Source(msgspec.Struct, kw_only=True, omit_defaults=True):
     """One generator as seeded from one place. Comparing runs shows whether the seed reaches it."""
@@ -32,6 +41,12 @@ class Source(msgspec.Struct, kw_only=True, omit_defaults=True):
     # The lowest few that it was given and, where there were more, a digest of them all.
     values: list[int] = []
     digest: int = 0
+    # Where there were more and they have a simple pattern: all of them.
+    spans: list[Span] = []
+    origin: Origin = ""
+    use: Use = ""
+    # True where the ranks of a distributed job each seeded it.
+    by_rank: bool = False
     # Its place among the run's seedings, from 1; 0 in a worker.
     order: int = 0
     # The `order` of the last seeding before its last draw. None if it was never drawn from.
@@ -56,6 +71,10 @@ class Seeding(msgspec.Struct, kw_only=True):
     handed: list[str] = []
     # Imported libraries whose generators cannot be watched, such as xgboost.
     unwatched: list[str] = []
+    # Whether a worker process drew random numbers. None without the hook, and before version 0.2.
+    workers_drew: bool | None = None
+    # True where Python ran without the hook, and nothing else takes the seed to the script.
+    is_cut_off: bool = False
     # Outputs that were downloaded, and those written before the seed could have had any effect.
     downloads: list[str] = []
     unseeded_outputs: list[str] = []
@@ -63,3 +82,7 @@ class Seeding(msgspec.Struct, kw_only=True):
     updated: list[str] = []
     # The folders above its outputs that the run made itself.
     made_folders: list[str] = []
+
+    @property
+    def is_from_first_release(self) -> bool:
+        return self.sources is not None and self.workers_drew is None

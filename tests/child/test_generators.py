@@ -1,7 +1,8 @@
 import ast
-import sys
+import random
 
 import pytest
+from numpy.random import RandomState
 
 from tests.child.hooked import hooked
 
@@ -18,7 +19,8 @@ def assert_distinct_and_repeatable(folder, command="python train.py", **options)
     assert len({*first, *other}) == 2 * len(first)
 
 
-def test_generators_without_a_seed_follow_the_run(folder):
+@pytest.mark.needs("numpy")
+def test_generators_without_a_seed_follow_the_run(folder, script_python):
     folder.write(
         "train.py",
         """
@@ -34,7 +36,8 @@ def test_generators_without_a_seed_follow_the_run(folder):
     assert_distinct_and_repeatable(folder)
 
 
-def test_explicit_seeds_give_their_usual_numbers(folder):
+@pytest.mark.needs("numpy")
+def test_explicit_seeds_give_their_usual_numbers(folder, script_python):
     folder.write(
         "train.py",
         """
@@ -47,7 +50,7 @@ def test_explicit_seeds_give_their_usual_numbers(folder):
         """,
     )
     printed, seen = hooked(folder, "python train.py")
-    assert printed == folder.run(sys.executable, "train.py").stdout.strip()
+    assert printed == folder.run("python", "train.py").stdout.strip()
     assert {source.kind for source in seen.seeding.sources} == {"global", "private"}
 
 
@@ -79,7 +82,8 @@ def put(queue):
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
-def test_workers_and_their_tasks(folder, method):
+@pytest.mark.needs("numpy")
+def test_workers_and_their_tasks(folder, method, script_python):
     main = f"""
 if __name__ == "__main__":
     context = multiprocessing.get_context("{method}")
@@ -145,12 +149,13 @@ def test_a_pools_initializer_keeps_its_seed(folder):
 @pytest.mark.needs("joblib", "gymnasium")
 def test_joblib_and_gymnasium(folder):
     main = """
-import gymnasium
-from joblib import Parallel, delayed
-found = [Parallel(2, backend=name)(delayed(draw)() for _ in range(40)) for name in BACKENDS]
-env = gymnasium.make("Pendulum-v1")
-played = [float(env.reset()[0][0]), float(env.action_space.sample()[0])]
-print(sum(sum(found, []), played))
+if __name__ == "__main__":
+    import gymnasium
+    from joblib import Parallel, delayed
+    found = [Parallel(2, backend=name)(delayed(draw)() for _ in range(40)) for name in BACKENDS]
+    env = gymnasium.make("Pendulum-v1")
+    played = [float(env.reset()[0][0]), float(env.action_space.sample()[0])]
+    print(sum(sum(found, []), played))
 """
     folder.write("train.py", f"{WORK}\nBACKENDS = 'loky', 'multiprocessing'\n{main}")
     assert_distinct_and_repeatable(folder)
@@ -168,7 +173,9 @@ def test_torch_and_its_data_loader(folder):
         def draw(_):
             return [random.random(), np.random.rand(), np.random.default_rng().random()]
 
-        loader = torch.utils.data.DataLoader(range(4), num_workers=2, collate_fn=draw)
+        loader = torch.utils.data.DataLoader(
+            range(4), num_workers=2, collate_fn=draw, multiprocessing_context="fork"
+        )
         torch.seed()
         print(sum([*loader, *loader], [first, torch.rand(1).item()]))
         """.replace("SEED", 'int(os.environ["SEED"])'),
@@ -198,7 +205,7 @@ def test_deterministic_fails_loudly_and_compiled_code_still_compiles(folder):
     assert (printed, seen.seeding.deterministic, seen.faults) == ("True True", True, {})
 
 
-@pytest.mark.needs("keras", "torch")
+@pytest.mark.needs("keras", "tensorflow")
 def test_keras_draws_as_if_seeded_after_the_imports(folder):
     folder.write(
         "train.py",
@@ -209,8 +216,8 @@ def test_keras_draws_as_if_seeded_after_the_imports(folder):
         print([float(keras.random.normal((1,))[0]), np.random.rand()])
         """,
     )
-    env = {"KERAS_BACKEND": "torch", "KERAS_HOME": str(folder.root.parent / "keras")}
-    by_hand = folder.run(sys.executable, "train.py", "by-hand", env=env).stdout
+    env = {"KERAS_BACKEND": "tensorflow", "KERAS_HOME": str(folder.root.parent / "keras")}
+    by_hand = folder.run("python", "train.py", "by-hand", env=env).stdout
     assert drawn(folder, 3, env=env) == ast.literal_eval(by_hand)
 
 
@@ -226,6 +233,48 @@ def test_tensorflow_and_jax(folder):
         """,
     )
     assert_distinct_and_repeatable(folder, override_seeds=True, deterministic=True)
+
+
+@pytest.mark.needs("tensorflow")
+def test_a_tensorflow_operation_with_its_own_seed_gives_its_usual_numbers(folder):
+    folder.write("train.py", "import tensorflow as tf\nprint(float(tf.random.uniform((), seed=5)))")
+    assert drawn(folder, 3) == float(folder.run("python", "train.py").stdout)
+
+
+@pytest.mark.needs("numpy")
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_workers_that_import_the_script_find_what_seeding_at_its_top_would_give(
+    folder, method, script_python
+):
+    folder.write(
+        "train.py",
+        f"""
+        import multiprocessing, random, numpy as np
+        TOP = [np.random.rand(), random.random()]
+        def top(_): return TOP
+        if __name__ == "__main__":
+            with multiprocessing.get_context("{method}").Pool(2) as pool:
+                print([TOP, *pool.map(top, range(2))])
+        """,
+    )
+    assert drawn(folder, 3) == [[RandomState(3).rand(), random.Random(3).random()]] * 3
+
+
+def test_spawned_workers_make_different_unseeded_generators_as_they_import(folder):
+    folder.write(
+        "train.py",
+        """
+        import multiprocessing, numpy as np
+        rng = np.random.default_rng()
+        def show(): print(rng.random(), end=",")
+        if __name__ == "__main__":
+            for _ in range(2):
+                process = multiprocessing.get_context("spawn").Process(target=show)
+                process.start(), process.join()
+            show()
+        """,
+    )
+    assert_distinct_and_repeatable(folder)
 
 
 def test_threads_that_seed_at_once_lose_no_value(folder):

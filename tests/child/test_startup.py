@@ -1,8 +1,6 @@
 import hashlib
 import os
 import random
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -12,17 +10,10 @@ from seedrun.child._seedrun.streams import derive
 from seedrun.execution import hook, receipts
 from seedrun.model.options import RunOptions
 from tests.child.hooked import hooked, names
+from tests.interpreters import other_python
 
 
-def other_python(version):
-    installed = sorted(Path.home().glob(f".pyenv/versions/{version}.*/bin/python"))
-    found = str(installed[0]) if installed else shutil.which(f"python{version}")
-    if not found or subprocess.run([found, "-V"], capture_output=True).returncode:
-        pytest.skip(f"Python {version} is not installed")
-    return found
-
-
-@pytest.mark.parametrize("version", ["3.8", "3.9", "3.10", "3.12", "3.13"])
+@pytest.mark.parametrize("version", ["3.8", "3.9", "3.10", "3.12", "3.13", "3.14", "3.15"])
 def test_another_python_without_seedrun(folder, version):
     folder.write("data.txt", "1")
     folder.write("pkg/helper.py", "")
@@ -36,7 +27,7 @@ def test_another_python_without_seedrun(folder, version):
         pathlib.Path("data.txt").read_text()
         pathlib.Path("out.txt").write_text(os.getenv("LR", ""))
         print(parser.parse_args().seed, random.random(), seedrun.seed("split"))
-        with multiprocessing.Pool(2) as pool:
+        with multiprocessing.get_context("fork").Pool(2) as pool:
             assert len(set(pool.map(abs, [1, 2]))) == 2
         assert shutil.rmtree.avoids_symlink_attacks and pickle.loads(pickle.dumps(open)) is open
         random.seed(42)
@@ -52,7 +43,7 @@ def test_another_python_without_seedrun(folder, version):
     assert (seen.variables, seen.faults) == ({"LR"}, {})
 
 
-@pytest.mark.parametrize("version", ["3.8", "3.10", "3.12", "3.13"])
+@pytest.mark.parametrize("version", ["3.8", "3.10", "3.12", "3.13", "3.15"])
 def test_globs_where_pathlib_was_loaded_before_the_hook(folder, version):
     folder.write("site/sitecustomize.py", "import glob, pathlib")
     folder.write("data/cats/a.txt", "1")
@@ -73,7 +64,7 @@ def test_globs_where_pathlib_was_loaded_before_the_hook(folder, version):
     }
 
 
-@pytest.mark.parametrize("version", ["3.8", "3.10", "3.13", "3.14"])
+@pytest.mark.parametrize("version", ["3.8", "3.10", "3.13", "3.14", "3.15"])
 def test_a_c_type_can_be_watched_and_stays_closed(folder, version):
     folder.write(
         "train.py",
@@ -107,7 +98,7 @@ def test_start_up_imports_no_library(folder):
     plain = folder.run(sys.executable, "-c", "import sys; print(*sys.modules)").stdout
     added = set(hooked(folder, command)[0].split()) - set(plain.split())
     outside = {name for name in added if not name.startswith("_seedrun")}
-    assert outside <= {"sitecustomize", "__future__", "io", "_sha2", "_sha256"}
+    assert outside <= {"sitecustomize", "__future__", "io", "atexit", "_sha2", "_sha256"}
 
 
 def test_an_isolated_interpreter_leaves_no_receipts(folder):
@@ -138,8 +129,8 @@ def test_a_fault_in_the_hook_is_recorded_and_the_script_goes_on(folder):
     folder.write(
         "train.py",
         """
-        import random, _seedrun.sources
-        _seedrun.sources.Site = None
+        import random, _seedrun.sites
+        _seedrun.sites.Site = None
         random.seed(5)
         print(random.random())
         """,
@@ -197,3 +188,36 @@ def test_deterministic_keeps_the_users_own_settings(tmp_path):
     assert added["CUBLAS_WORKSPACE_CONFIG"] == ":16:8"
     assert added["PYTHONPATH"].split(os.pathsep) == [hook.FOLDER, "src"]
     assert "XLA_FLAGS" not in hook.variables(base, tmp_path, RunOptions(), seed_in_argv=False)
+
+
+def test_a_library_s_warning_names_its_importer(folder, script_python):
+    folder.write("site-packages/old.py", "import warnings\nwarnings.warn('old', stacklevel=2)")
+    folder.write("broken.py", "1 / 0")
+    folder.write(
+        "train.py",
+        """
+        import sys
+        sys.stderr = sys.stdout
+        import old, broken
+        """,
+    )
+    env = {"PYTHONPATH": "site-packages"}
+    plain = folder.run("python", "train.py", env=env, code=1).stdout.strip()
+    assert "train.py:3: UserWarning" in plain
+    assert hooked(folder, "python train.py", env=env, code=1)[0] == plain
+
+
+def test_a_flood_of_lines_arrives_whole_and_the_next_line_promptly(folder, script_python):
+    folder.write(
+        "train.py",
+        """
+        import os, time
+        for number in range(50_000):
+            print(number)
+        time.sleep(0.6)
+        print("last")
+        os.kill(os.getpid(), 9)
+        """,
+    )
+    printed, _ = hooked(folder, "python train.py", code=-9)
+    assert printed.split() == [*map(str, range(50_000)), "last"]

@@ -23,14 +23,15 @@ def sweep(folder, body, *flags, seeds="0-2", code=0, command=("python", "train.p
     return done, shown["runs"], found
 
 
-def test_a_pinned_script_stops_after_two_runs_despite_noise(folder):
+@pytest.mark.needs("numpy")
+def test_a_pinned_script_stops_after_one_run_despite_noise(folder, script_python):
     body = f"np.random.seed(42)\nprint('acc:', np.random.rand() + {NOISE})"
     done, runs, found = sweep(folder, body, seeds="42,43,44", code=3)
-    assert len(runs) == 2
+    assert len(runs) == 1
     assert all(word in done.stdout + done.stderr for word in ("train.py:2", "--override-seeds"))
     assert found["seed-pinned"]["level"] == "error"
     pin = {"generator": "numpy", "value": 42, "where": "train.py:2"}
-    assert [run["seeding"]["pinned"] for run in runs] == [[pin], [pin]]
+    assert [run["seeding"]["pinned"] for run in runs] == [[pin]]
 
 
 PINNED = {
@@ -153,7 +154,8 @@ def test_a_nanogpt_style_script(folder):
         import torch
         seed_offset = 0
         torch.manual_seed(1337 + seed_offset)
-        data = torch.utils.data.DataLoader(range(50), shuffle=True, num_workers=1)
+        data = torch.utils.data.DataLoader(range(50), shuffle=True, num_workers=1,
+            multiprocessing_context="fork")
         print("loss:", torch.nn.Linear(1, 1)(next(iter(data)).float()).item())
     """
     _, runs, _ = sweep(folder, body, code=3)
@@ -183,3 +185,131 @@ def test_the_trainer_reseeds_with_42(folder, model, level):
     assert finding["level"] == level
     assert "transformers at train.py:7" in finding["message"]
     assert ("data order" in finding["message"]) == (level == "warning")
+
+
+def test_a_constant_that_the_run_cannot_know_as_one_takes_two_runs(folder):
+    body = f"random.seed(len('a constant') ** 5)\nprint('acc:', random.random() + {NOISE})"
+    assert len(sweep(folder, body, code=3)[1]) == 2
+
+
+def test_a_constant_in_a_config_file_takes_one_run(folder):
+    folder.write("config.json", '{"seed": 1337}')
+    body = (
+        "import json; random.seed(json.load(open('config.json'))['seed'])\nprint(random.random())"
+    )
+    assert len(sweep(folder, body, code=3)[1]) == 1
+
+
+UNCONTROLLED = {
+    "int(time.time())": "the clock",
+    "args.seed + int(time.time() * 1000) % 2**32": "the clock",
+    "args.seed or int(time.time())": "the clock",
+    "time.time_ns() % 10007": "something other than the seed",
+    "int.from_bytes(os.urandom(4), 'big')": "something other than the seed",
+}
+
+
+@pytest.mark.parametrize("value", UNCONTROLLED)
+def test_a_seed_from_the_clock_or_from_entropy_is_named(folder, value):
+    first = f"import time; {OPTION if 'args' in value else ''}".strip()
+    body = f"{first}\nnp.random.seed({value})\nprint('acc:', np.random.rand() + random.random())"
+    finding = sweep(folder, body)[2]["seed-pinned"]
+    assert finding["level"] == "warning"
+    assert f"train.py:3 seeds numpy from {UNCONTROLLED[value]}" in finding["message"]
+
+
+def test_overriding_makes_a_seed_from_the_clock_repeatable(folder):
+    body = "import time; random.seed(time.time_ns())\nprint('acc:', random.random())"
+    assert "seed-pinned" not in sweep(folder, body, "--override-seeds")[2]
+    assert "identical" in folder.seedrun("verify", "x").stdout
+
+
+def test_a_constant_that_may_only_fix_the_data_is_named_without_a_finding(folder):
+    done, _, _ = sweep(folder, SOUND["a fixed split"])
+    assert "the same in every run: train.py:2 seeds numpy.RandomState with 0" in done.stderr
+    assert "train.py:2" in folder.seedrun("audit", code=1).stdout
+
+
+EPISODES = (
+    f"{OPTION}scores = [np.random.default_rng(args.seed + i).random() for i in range(100)]\n"
+    "print('reward:', np.mean(scores) + MORE)"
+)
+
+
+def test_runs_that_share_their_episodes_are_refused_and_the_remedy_works(folder):
+    _, runs, found = sweep(folder, EPISODES.replace("MORE", "0"), seeds="0-4", code=3)
+    assert (len(runs), found["seeds-overlap"]["level"]) == (2, "error")
+    for words in ("99%", "train.py:3", "--seeds 0-4000:1000"):
+        assert words in found["seeds-overlap"]["message"]
+    _, runs, found = sweep(folder, EPISODES.replace("MORE", "0"), seeds="0-4000:1000")
+    assert ([run["seed"] for run in runs], found) == ([0, 1000, 2000, 3000, 4000], {})
+    assert folder.json("report")["findings"] == []
+
+
+def test_shared_episodes_beside_other_randomness_get_one_note(folder):
+    _, _, found = sweep(folder, EPISODES.replace("MORE", "random.random()"))
+    assert found["seeds-overlap"]["level"] == "note"
+    assert "seeds-overlap" not in str(folder.json("report")["findings"])
+
+
+def test_ranks_that_add_their_number_to_the_seed_get_a_note(folder):
+    folder.write("run.sh", "for r in 0 1; do RANK=$r LOCAL_RANK=$r python train.py; done")
+    body = f"{OPTION}random.seed(args.seed + int(os.environ['RANK']))\nprint('a:', random.random())"
+    assert sweep(folder, body, command=["sh", "run.sh"])[2]["seeds-overlap"]["level"] == "note"
+
+
+@pytest.mark.needs("torch")
+def test_constant_weights_and_batch_orders_are_named(folder):
+    body = f"""{OPTION}import torch; from torch.utils.data import DataLoader
+torch.manual_seed(0)
+model = torch.nn.Linear(1, 1)
+torch.manual_seed(args.seed)
+one = DataLoader(range(9), shuffle=True, generator=torch.Generator().manual_seed(5))
+other = DataLoader(range(9), shuffle=True, generator=torch.Generator())
+print("loss:", model(torch.rand(1) * next(iter(one)) + next(iter(other))).item())"""
+    message = sweep(folder, body, seeds="1-2")[2]["seed-pinned"]["message"]
+    for words in ("train.py:4", "train.py:7", "train.py:8", "initial weights and order of batches"):
+        assert words in message
+
+
+@pytest.mark.needs("flax")
+def test_flax(folder):
+    body = """
+        from flax import nnx
+        print("loss:", float(nnx.Linear(3, 1, rngs=nnx.Rngs(0)).kernel[0, 0]))
+    """
+    assert "flax at train.py:3" in sweep(folder, body, code=3)[2]["seed-pinned"]["message"]
+    _, runs, found = sweep(folder, body, "--override-seeds", seeds="1-2")
+    assert "seed-pinned" not in found
+    assert runs[0]["metrics"] != runs[1]["metrics"]
+
+
+@pytest.mark.needs("papermill", "ipykernel")
+def test_a_notebook(folder):
+    import nbformat
+
+    cells = "import random", "print()\nrandom.seed(1337)", "print('acc:', random.random())"
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
+    notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
+    notebook.metadata.update(kernel)
+    folder.write("train.ipynb", nbformat.writes(notebook))
+    folder.env["IPYTHONDIR"] = folder.env["JUPYTER_RUNTIME_DIR"] = str(folder.root.parent / "ipy")
+    command = "papermill", "--log-output", "train.ipynb", "{dir}/out.ipynb"
+    message = sweep(folder, "", command=command, code=3)[2]["seed-pinned"]["message"]
+    assert "train.ipynb:In[2]:2 seeds random with 1337" in message
+
+
+@pytest.mark.needs("polars")
+def test_polars(folder):
+    body = """
+        import polars as pl
+        print("mean:", pl.DataFrame({"a": range(9999)}).sample(5, seed=SEED)["a"].mean())
+    """
+    _, runs, found = sweep(folder, body.replace("SEED", "None"), seeds="0-1")
+    assert "seed-pinned" not in found
+    assert runs[0]["metrics"] != runs[1]["metrics"]
+    assert "identical" in folder.seedrun("verify", "x").stdout
+    assert (
+        "train.py:3"
+        in sweep(folder, body.replace("SEED", "5"), code=3)[2]["seed-pinned"]["message"]
+    )

@@ -2,13 +2,24 @@
 
 from collections.abc import Callable, Iterable
 
-from seedrun.analysis.checks import independence, models, pooling, records, repeats, seeding
+from seedrun.analysis.checks import (
+    blind,
+    independence,
+    models,
+    overlap,
+    pooling,
+    records,
+    repeats,
+    seeding,
+)
 from seedrun.model.results import Finding, Revision
 
 RUN_CHECKS: list[Callable[[Revision], Iterable[Finding]]] = [
     pooling.check,
     models.check,
+    blind.check,
     seeding.check,
+    overlap.check,
     independence.check,
     repeats.check,
     records.check,

@@ -1,14 +1,10 @@
-"""`seed-pinned`: does the seed reach the run's randomness?
-
-A seeding is constant if the same line gave the same values under every seed. One run cannot
-show that, since 42 may be the script's constant or the run's seed.
-"""
+"""`seed-pinned`: does the seed reach the run's randomness, or does a constant or the clock?"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from seedrun.analysis.checks.repeats import differing_results
-from seedrun.analysis.pins import IsConstant, left_pinned, live
+from seedrun.analysis.pins import IsConstant, constancy, held_fixed, key_of, left_pinned, live
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Finding, Revision
 from seedrun.model.seeding import Source
@@ -16,22 +12,27 @@ from seedrun.words import listed
 
 CODE = "seed-pinned"
 _REMEDY = "Rerun with --override-seeds, or seed from seedrun.seed() or $SEED there."
+_OUTSIDE = "something other than the seed, such as the clock"
+_USES = {"weights": "initial weights", "order": "order of batches"}
 _ARGUMENT_REMEDY = "Pass seed=seedrun.seed() to {}, or rerun with --override-seeds."
 
 
 def check(revision: Revision) -> Iterator[Finding]:
     runs = list(revision.counted.values())
     watched = [run for run in runs if run.seeding.sources is not None]
-    if len(watched) < 2:
+    is_constant = constancy(watched)
+    yield from _unrepeatable(revision, watched, is_constant)
+    if len(watched) < 2 and not (watched and _is_certain(watched[0], is_constant)):
         yield from _suspected(revision, runs)
         return
-    is_constant = _constancy(watched)
     pins: dict[tuple[str, ...], Source] = {}
     reached: dict[tuple[str, ...], Source] = {}
     for run in watched:
         sources = run.seeding.sources or []
-        pins |= {_key(pin): pin for pin in left_pinned(sources, is_constant)}
-        reached |= {_key(source): source for source in live(sources, is_constant)}
+        pins |= {key_of(pin): pin for pin in left_pinned(sources, is_constant)}
+        # With one run, what libraries seed for themselves cannot be told from a constant.
+        if watched[1:]:
+            reached |= {key_of(source): source for source in live(sources, is_constant)}
     drawn = [pin for pin in pins.values() if pin.drawn_after is not None]
     alike = not any(differing_results(runs[0], run) for run in runs)
     is_sampled = _hosted_model_varies(runs, alike)
@@ -56,26 +57,50 @@ def check(revision: Revision) -> Iterator[Finding]:
         yield revision.finding(CODE, "warning", message)
 
 
+def fixed_parts(runs: Iterable[Manifest]) -> str:
+    """The constants that are no fault if they only fix the data or its split, in words."""
+    watched = [run for run in runs if run.seeding.sources is not None][:2]
+    if not watched[1:]:
+        return ""
+    return _describe(held_fixed(watched[0].seeding.sources or [], constancy(watched)))
+
+
+def _is_certain(run: Manifest, is_constant: IsConstant) -> bool:
+    """Whether a single run shows that the seed reaches nothing."""
+    sources = run.seeding.sources or []
+    drawn = [s for s in sources if s.drawn_after is not None and s.kind not in ("data", "internal")]
+    return bool(drawn) and all(map(is_constant, drawn)) and not (run.seeding.handed or run.models)
+
+
+def _unrepeatable(
+    revision: Revision, runs: list[Manifest], is_constant: IsConstant
+) -> Iterator[Finding]:
+    """Name each generator that the script seeds from the clock or the system's entropy."""
+    drawn = [s for run in runs for s in live(run.seeding.sources or [], is_constant) if s.values]
+    # A source that differs between runs, although no run could have worked it out from its seed.
+    is_unread = len(runs) > 1 and not any(run.seeding.handed for run in runs)
+    outside = {key_of(source) for source in drawn if is_unread}
+    outside -= {key_of(s) for s in drawn if not s.origin or s.values[1:]}
+    places: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for source in drawn:
+        if source.kind != "internal" and (source.origin == "clock" or key_of(source) in outside):
+            origin = "the clock" if source.origin == "clock" else _OUTSIDE
+            places[source.where, origin][source.generator] = None
+    if places:
+        seedings = (f"{at} seeds {listed(names)} from {by}" for (at, by), names in places.items())
+        message = (
+            f"The seed does not control all of the run: {listed(seedings, most=3)}. The same seed"
+            " will give another result. Seed from seedrun.seed() or $SEED there."
+        )
+        yield revision.finding(CODE, "warning", message)
+
+
 def _hosted_model_varies(runs: list[Manifest], alike: bool) -> bool:
     """Its sampling is real randomness, also where two runs happen to score the same."""
     uses = [[use for use in run.models if use.is_hosted] for run in runs]
     replies = {frozenset(use.replies_checksum for use in own) for own in uses}
     may_sample = any(use.samples for own in uses for use in own)
     return any(uses) and (may_sample or len(replies) > 1 or not alike)
-
-
-def _key(source: Source) -> tuple[str, ...]:
-    return source.generator, source.kind, source.library, source.where, source.callers
-
-
-def _constancy(runs: list[Manifest]) -> IsConstant:
-    values = defaultdict(list)
-    for run in runs:
-        for source in run.seeding.sources or []:
-            if source.values:
-                values[_key(source)].append((*source.values, source.digest))
-    constant = {key for key, seen in values.items() if seen[1:] and len(set(seen)) == 1}
-    return lambda source: _key(source) in constant
 
 
 def _reaches_nothing(run: Manifest, is_constant: IsConstant, alike: bool) -> bool:
@@ -135,6 +160,8 @@ def _reach(pins: Sequence[Source], reached: Sequence[Source]) -> str:
     last_pin = max(pin.order for pin in pins)
     names = listed(dict.fromkeys(source.generator for source in reached))
     start = f"The seed reaches only part of the run: {_describe(pins)}."
+    if uses := listed(dict.fromkeys(_USES[pin.use] for pin in pins if pin.use)):
+        return f"{start} Every run therefore has the same {uses}."
     if all(map(_is_sampler, pins)):
         return f"{start} That is DistributedSampler's seed, so every run has the same data order."
     if all((source.drawn_after or 0) < last_pin and source.order for source in reached):
@@ -147,7 +174,7 @@ def _reach(pins: Sequence[Source], reached: Sequence[Source]) -> str:
 
 
 def _is_sampler(pin: Source) -> bool:
-    return pin.generator == "torch.Generator" and pin.kind == "part"
+    return pin.generator == "torch.Generator" and pin.kind == "part" and not pin.use
 
 
 def _remedy(pins: Sequence[Source]) -> str:

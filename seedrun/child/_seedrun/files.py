@@ -12,7 +12,7 @@ import stat
 import sys
 
 from . import imports, places, run
-from .patching import Call, watch
+from .patching import Call, attempt, disguised, watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +25,9 @@ MOST_MISSED = 200
 _PLUMBING = ("genericpath", "pathlib")
 
 _seen: set[tuple[str, str]] = set()
+# The same, and the files that were not there, as the script spelled them in its present folder.
+_asked: set[object] = set()
+_missed = 0
 _counted: set[str] = set()
 is_full = False
 
@@ -34,7 +37,9 @@ def install() -> None:
     io.open = builtins.open
     watch(io, "open_code", after=lambda call: imports.record_code(call.get(0, "path")))
     watch(os, "open", after=_opened_descriptor)
-    watch(os, "stat", not_found=_not_there)
+    _watch_stat()
+    for name in ("chdir", "fchdir"):
+        watch(os, name, after=lambda call: _asked.clear())
     watch(os, "listdir", after=_listed)
     watch(os, "scandir", after=_listed)
     watch(os, "mkdir", after=_made_folder)
@@ -46,8 +51,12 @@ def note(file: Any, mode: str) -> None:
     """Record a use of a path, given a mode as `open` takes it. Anything else is ignored."""
     if is_full or not isinstance(file, (str, bytes, os.PathLike)):
         return
+    spelling = os.fspath(file), mode
+    if spelling in _asked:
+        return
     path = os.path.abspath(os.fsdecode(file))
     if (path, mode) in _seen or places.is_library(path):
+        _asked.add(spelling)
         return
     from . import noise, snapshots
 
@@ -69,6 +78,7 @@ def note(file: Any, mode: str) -> None:
     if "r" in mode and (found := signature(path)):
         write("read", path, *found)
     if mode.strip("rbtU"):
+        _note_name(path)
         write("write", path, "append" if "a" in mode else "replace", _origin())
 
 
@@ -113,24 +123,48 @@ def _not_opened(call: Call) -> None:
         _note_missed(call.get(0, "file"), direct=False)
 
 
-def _not_there(call: Call) -> None:
+def _watch_stat() -> None:
+    """As `watch`, at a fraction of its cost, since a data set may ask for each of its files."""
+    original = os.stat
+
+    def wrapper(path: Any, **options: Any) -> Any:
+        try:
+            return original(path, **options)
+        except BaseException as error:
+            is_new = _missed < MOST_MISSED and not (type(path) is str and path in _asked)
+            if is_new and run.active and type(error) is FileNotFoundError:
+                attempt(_not_there, path, options)
+            error.__traceback__ = None
+            raise
+
+    os.stat = disguised(original, wrapper)
+    # Where pickle will find it: the C module still holds the original.
+    os.stat.__module__ = "os"
+
+
+def _not_there(path: Any, options: dict[str, Any]) -> None:
     """Only what the project's own code asks for, since libraries try all kinds of names."""
     # Above this function, `attempt` and the wrapper.
     frame = sys._getframe(3)
     while frame.f_back and places.module_of(frame).startswith(_PLUMBING):
         frame = frame.f_back
-    if places.is_own_frame(frame) and call.kwargs.get("dir_fd") is None:
-        _note_missed(call.get(0, "path"), direct=True)
+    if places.is_own_frame(frame) and options.get("dir_fd") is None:
+        _note_missed(path, direct=True)
 
 
 def _note_missed(file: Any, direct: bool) -> None:
     """A run that does without a file is not like one that finds it."""
+    global _missed
+    if _missed >= MOST_MISSED or os.fspath(file) in _asked:
+        return
+    _asked.add(os.fspath(file))
     path = os.path.abspath(os.fsdecode(file))
     if places.is_library(path) or not run.is_new("missed", path):
         return
     from . import noise
 
-    if not noise.is_noise(path, direct) and run.count("missed") <= MOST_MISSED:
+    if not noise.is_noise(path, direct):
+        _missed += 1
         write("missed", path)
 
 
@@ -156,7 +190,14 @@ def _listed(call: Call) -> None:
 
 def _made_folder(call: Call) -> None:
     if not is_full and call.kwargs.get("dir_fd") is None:
-        write("folder", os.path.abspath(os.fsdecode(call.get(0, "path"))))
+        path = os.path.abspath(os.fsdecode(call.get(0, "path")))
+        _note_name(path)
+        write("folder", path)
+
+
+def _note_name(path: str) -> None:
+    if names := sys.modules.get(f"{__package__}.drawn_names"):
+        names.note_path(path)
 
 
 def renamed(call: Call) -> None:

@@ -29,7 +29,8 @@ def note(path: Any) -> None:
     if files.is_full or isinstance(path, int):
         return
     folder = os.path.abspath(os.fsdecode(path or "."))
-    if places.is_library(folder + os.sep):
+    state = "listed", folder, os.stat(folder).st_mtime_ns
+    if (*state, "*") in run.known or places.is_library(folder + os.sep):
         return
     direct = True
     for frame in places.callers():
@@ -43,7 +44,7 @@ def note(path: Any) -> None:
     known = _patterns.setdefault(folder, set())
     patterns = ["*"] if len(known) > MOST_PATTERNS else _patterns_for(folder)
     known.update(patterns)
-    is_new = run.is_new("listed", folder, os.stat(folder).st_mtime_ns, *patterns)
+    is_new = run.is_new(*state, *patterns)
     if is_new and not noise.is_noise(folder + os.sep, direct):
         names = entries_of(folder)
         for pattern in patterns:

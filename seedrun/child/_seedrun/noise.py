@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 
 from . import places, run
 
@@ -31,7 +30,8 @@ def _library_folders() -> "tuple[str, ...]":
     """Where libraries keep their settings, caches and resources."""
     home = os.path.expanduser("~").rstrip("/")
     folders = [os.environ.get(name) for name in _CACHE_VARIABLES]
-    folders += [f"{sys.prefix}/{part}" for part in ("share", "lib", "etc", "ssl", "conda-meta")]
+    for prefix in places.PREFIXES - {"/"}:
+        folders += [f"{prefix}/{part}" for part in ("share", "lib", "etc", "ssl", "conda-meta")]
     named = [os.path.abspath(folder) + "/" for folder in folders if folder]
     return (f"{home}/.", f"{home}/Library/", *_SHARED, *named)
 

@@ -15,19 +15,20 @@ if TYPE_CHECKING:
 # Of CPython's `PyTypeObject`: two bits of `tp_flags`, and the words from there to `tp_vectorcall`.
 _IMMUTABLE_TYPE, _HEAP_TYPE, _FLAGS_TO_VECTORCALL = 1 << 8, 1 << 9, 29
 
+# During a trial of `watch_private`, the watched functions that were called.
+_calls_while_idle: list[Any] | None = None
+
 
 class Call:
     """A call's arguments, which a `before` watcher may change, and later its result."""
 
+    # Watched functions may be called at every step, so this has no `__init__` to run.
     __slots__ = ("args", "kwargs", "memo", "result")
+    args: list[Any]
+    kwargs: dict[str, Any]
     result: Any
     # For `before` to leave something for `after`.
     memo: Any
-
-    def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.args = list(args)
-        self.kwargs = kwargs
-        self.memo = self.result = None
 
     def get(self, position: int, name: str, default: Any = None) -> Any:
         return self.args[position] if position < len(self.args) else self.kwargs.get(name, default)
@@ -69,9 +70,14 @@ def attempt(function: Callable[..., object], *args: object) -> None:
     try:
         function(*args)
     except Exception as error:
-        # A `partial` keeps its function in `func`.
-        module = getattr(function, "func", function).__module__
-        run.fault(module.rpartition(".")[2].rstrip("_"), error)
+        _note_fault(function, error)
+
+
+def _note_fault(function: Callable[..., object], error: Exception) -> None:
+    # A `partial` keeps its function in `func`.
+    part = getattr(function, "func", function).__module__.rpartition(".")[2].rstrip("_")
+    # Only the type: an error's text can quote a variable or an argument.
+    run.blind(part, f"seedrun's hook raised {type(error).__name__}")
 
 
 def hide_frame(error: BaseException) -> None:
@@ -88,9 +94,16 @@ def watched(
     """`after` runs where the call succeeded, and `not_found` where its file was not there."""
 
     def wrapper(*args: Any, **kwargs: Any) -> Any:
-        call = Call(args, kwargs)
-        if before and run.active:
-            attempt(before, call)
+        call = Call()
+        call.args, call.kwargs, call.memo = [*args], kwargs, None
+        if not run.active:
+            if _calls_while_idle is not None:
+                _calls_while_idle.append(original)
+        elif before:
+            try:
+                before(call)
+            except Exception as error:
+                _note_fault(before, error)
         try:
             call.result = original(*call.args, **call.kwargs)
         except BaseException as error:
@@ -99,9 +112,17 @@ def watched(
             hide_frame(error)
             raise
         if after and run.active:
-            attempt(after, call)
+            try:
+                after(call)
+            except Exception as error:
+                _note_fault(after, error)
         return call.result
 
+    return disguised(original, wrapper)
+
+
+def disguised(original: Any, wrapper: Any) -> Any:
+    """The wrapper, made to look like the function that it stands in for."""
     if isinstance(original, type(len)) and not hasattr(original, "__get__"):
         return Builtin(original, wrapper)
     # Pickle finds a function by its module and name.
@@ -119,8 +140,15 @@ def watch(
     after: Watcher | None = None,
     not_found: Watcher | None = None,
 ) -> None:
-    """Watch a module's function or a class's method, if this version of the library has it."""
+    """Watch a module's function or a class's method.
+
+    A script cannot call a public one that its version of the library lacks. A private one that
+    is missing has moved, and the calls then pass unseen.
+    """
     if owner is None or not hasattr(owner, name):
+        if owner is not None and name[0] == "_":
+            library = getattr(owner, "__module__", None) or owner.__name__
+            run.blind(library.partition(".")[0], f"this version has no {name}")
         return
     original, declared = getattr(owner, name), vars(owner).get(name)
     if original is object.__init__:
@@ -139,6 +167,26 @@ def watch(
         setattr(owner, name, wrapper)
     except TypeError:
         _set_on_c_type(owner, name, wrapper)
+
+
+def watch_private(
+    owner: Any,
+    name: str,
+    trial: Callable[[], object],
+    before: Watcher | None = None,
+    after: Watcher | None = None,
+) -> None:
+    """Watch a private function, and check that the public call `trial` still goes through it."""
+    global _calls_while_idle
+    watch(owner, name, before, after)
+    was_active, run.active, _calls_while_idle = run.active, False, []
+    try:
+        trial()
+    finally:
+        run.active, calls, _calls_while_idle = was_active, _calls_while_idle, None
+    if getattr(getattr(owner, name, None), "__wrapped__", None) not in calls:
+        library = getattr(owner, "__module__", None) or owner.__name__
+        run.blind(library.partition(".")[0], f"this version does not call {name}")
 
 
 def _ignore(*args: object, **kwargs: object) -> None:

@@ -13,18 +13,20 @@ if TYPE_CHECKING:
     from typing import Iterator
 
 HOOK = os.path.dirname(__file__) + os.sep
-SEEDRUN = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
+SITECUSTOMIZE = os.path.dirname(os.path.dirname(__file__))
+SEEDRUN = os.path.dirname(SITECUSTOMIZE) + os.sep
 STANDARD = os.path.dirname(os.__file__) + os.sep
-_PREFIXES = {sys.prefix, sys.base_prefix}
+# Python may be reached through a link, as under pyenv, while its libraries know the real folder.
+PREFIXES = {sys.prefix, sys.base_prefix, os.path.realpath(sys.base_prefix)}
 _BUNDLED = (
     STANDARD,
     SEEDRUN,
-    *(f"{prefix}/{part}" for prefix in _PREFIXES for part in ("bin/", "lib/python", "pyvenv.cfg")),
+    *(f"{prefix}/{part}" for prefix in PREFIXES for part in ("bin/", "lib/python", "pyvenv.cfg")),
 )
 # Code that libraries download or generate.
 _GENERATED = ("/.cache/", "/torchinductor_", "/transformers_modules/", "/__autograph_generated")
 
-_own: dict[str, bool] = {}
+known_own: dict[str, bool] = {}
 
 
 def is_installed(path: str) -> bool:
@@ -36,11 +38,12 @@ def is_library(path: str) -> bool:
 
 
 def is_own(filename: str) -> bool:
-    own = _own.get(filename)
+    own = known_own.get(filename)
     if own is None:
         path = os.path.abspath(filename)
         generated = any(part in "/" + relative(path) for part in _GENERATED)
-        own = _own[filename] = not (filename.startswith("<") or is_library(path) or generated)
+        own = not (filename.startswith("<") or is_library(path) or generated)
+        known_own[filename] = own
     return own
 
 
@@ -64,8 +67,8 @@ def callers() -> Iterator[FrameType]:
     return (frame for frame in stack() if not frame.f_code.co_filename.startswith(HOOK))
 
 
-def stack() -> Iterator[FrameType]:
-    frame: FrameType | None = sys._getframe(1)
+def stack(start: FrameType | None = None) -> Iterator[FrameType]:
+    frame: FrameType | None = start or sys._getframe(1)
     while frame:
         yield frame
         frame = frame.f_back

@@ -16,6 +16,11 @@ TYPED = "SEEDRUN_HOOK_TYPED"
 # `PID:SEED`, which a process of the run leaves for one that it starts.
 PARENT = "SEEDRUN_HOOK_PARENT"
 
+# What the script's global generators start with, for the workers that import it again.
+START = "SEEDRUN_HOOK_START"
+# A file that lists the draws from which earlier runs made the names of their outputs.
+NAMES = "SEEDRUN_HOOK_NAMES"
+
 # Taken before it is patched.
 _open = os.open
 
@@ -25,8 +30,15 @@ root = ""
 switches: list[str] = []
 seed = 0
 rank = 0
-# What the generators are seeded with: the run's seed in the script, a derived one in a worker.
+# What this process derives seeds from: the run's seed in the script, a derived one in a worker.
 own_seed = 0
+# What its global generators start with. Only a worker that imports the script has another.
+start_seed = 0
+# When this process began, and its main thread.
+started = 0.0
+thread = 0
+# True in a fork, or in a process of `multiprocessing`; and whether that is a pool's.
+is_worker = is_in_pool = False
 # False in a process that the script started.
 is_script = True
 # True in a separate program that the script started, as against a worker or another rank.
@@ -41,12 +53,20 @@ importing = ""
 # What this process has dealt with already, so that it is reported once.
 known: set[tuple[object, ...]] = set()
 counts: dict[str, int] = {}
+# Also those from before the process became a run.
+faults: dict[str, str] = {}
 
 
 def adopt(new_seed: int) -> None:
-    global own_seed
-    own_seed = new_seed
+    global own_seed, start_seed
+    own_seed = start_seed = new_seed
     counts.clear()
+
+
+def role() -> str:
+    """`rank` in one of the processes that train one model together."""
+    is_spawned_rank = is_worker and not is_in_pool and "torch" in sys.modules
+    return "rank" if rank or is_spawned_rank else ""
 
 
 def forget() -> None:
@@ -121,6 +141,7 @@ def tell_sources(function: str) -> object:
     return found and found()
 
 
-def fault(part: str, error: BaseException) -> None:
-    # Only the type: an error's text can quote a variable or an argument.
-    write_once("fault", part, type(error).__name__)
+def blind(part: str, why: str) -> None:
+    """Note that a part of the hook does not work, so that nothing it missed passes as checked."""
+    faults.setdefault(part, why)
+    write_once("fault", part, why)

@@ -5,14 +5,9 @@ Draws are never intercepted. They show as a change of state between two seedings
 
 from __future__ import annotations
 
-import atexit
-import operator
-import os
 import time
 
-from . import run
-from .patching import attempt, watch
-from .sites import Site, overriding
+from . import run, sites, values
 from .streams import derive
 
 TYPE_CHECKING = False
@@ -21,8 +16,8 @@ if TYPE_CHECKING:
 
     State = Callable[[], object]
 
-_VALUES_KEPT = 1000
-# With more private generators from one place, one of them is taken to be used.
+_VALUES_KEPT = 100_000
+# With more seedings from one place, one of them is taken to be drawn from.
 _MOST_AWAITED = 100
 # What a private generator is for, by the module that made it; see `model.seeding.SourceKind`.
 _KINDS = (
@@ -43,7 +38,10 @@ class Source:
 
     def __init__(self, generator: str, kind: str, library: str = "", *lines: str) -> None:
         self.key = (generator, kind, library, " ".join(lines[1:]), lines[0] if lines else "")
+        self.kind, self.may_override = kind, True
         self.values: set[int] = set()
+        self.unreported: list[int] = []
+        self.seedings = 0
         # The time of the last new source before this one's latest draw.
         self.drawn_after = 0
 
@@ -51,16 +49,40 @@ class Source:
         global _latest
         check_draws()
         _latest = time.monotonic_ns()
-        if run.is_script:
-            run.write_once("watching")
         run.write("source", *self.key, _latest if run.is_script else 0)
+
+    def take(self, value: Any, site: sites.Site) -> Any:
+        """Record a seed, and return the one to use."""
+        self.seedings += 1
+        given = value
+        if "override" in run.switches and self.may_override:
+            number = values.as_integer(value)
+            if number is not None and (replacement := values.overriding(number)) != number:
+                value = replacement
+                if not self.values and self.kind != "internal":
+                    run.write("overridden", *self.key, number)
+        number = value if type(value) is int else values.as_number(value)
+        if not self.values:
+            origin = values.origin(value, site, _drawn) if value is given else ""
+            run.write("values", *self.key, origin, run.role(), number)
+            self.values.add(number)
+        elif len(self.values) < _VALUES_KEPT and number not in self.values:
+            self.values.add(number)
+            self.unreported.append(number)
+        return value
 
     def drew(self) -> None:
         global _drawn
         _drawn = True
+        if run.is_worker:
+            run.write_once("worker_drew")
         if self.drawn_after != _latest:
             self.drawn_after = _latest
             run.write("drew", *self.key, _latest)
+
+    def is_used_for(self, use: str) -> None:
+        """`use` is one of `model.seeding.Use`."""
+        run.write_once("use", *self.key, use)
 
 
 class Global:
@@ -70,8 +92,8 @@ class Global:
         self.name, self.seed, self.state = name, seed, state
         self.source: Source | None = None
         self.last_state: object = None
-        # The source that was in force at a state, in case the script goes back to that state.
-        self.left: list[tuple[object, Source | None]] = []
+        # What was in force at a state, in case the script goes back to that state.
+        self._left: list[tuple[object, Source | None, bool]] = []
         self.seeded_by_script = self.drawn_by_import = False
         # Whether the script has yet to draw from it since seedrun seeded it.
         self.is_as_seeded = False
@@ -83,10 +105,10 @@ class Global:
         global _seeding
         _seeding = True
         try:
-            self.seed(run.own_seed if seed is None else seed)
+            self.seed(run.start_seed if seed is None else seed)
         finally:
             _seeding = False
-        self.reseeded()
+        self.last_state = self.state()
         self.source = _source(self.name, "run")
         self.seeded_by_script = self.drawn_by_import = False
         self.is_as_seeded = seed is None
@@ -100,14 +122,16 @@ class Global:
             self.drawn_by_import = bool(run.importing)
         self.last_state = state
 
-    def reseeding(self, value: Any) -> Any:
+    def reseeding(self, value: Any, site: sites.Site) -> Any:
         """Call before the script seeds it, and `reseeded` after. Returns the value to use."""
         if _seeding:
             return value
+        source: Source | None = site.sources.get(self.name)
+        if source and source is self.source and value is not None and self.last_state is None:
+            return source.take(value, site)
         self.check()
-        self.left = [*self.left[-3:], (self.last_state, self.source)]
-        self.seeded_by_script, self.is_as_seeded = True, False
-        site = Site()
+        self._left = [*self._left[-3:], (self.last_state, self.source, self.seeded_by_script)]
+        self.seeded_by_script, self.is_as_seeded = value is not None, False
         if "torch.utils.data._utils.worker" in site.modules[:3] and site.library == "":
             # A DataLoader derives these from a draw in its parent, which is accounted for there.
             self.source = None
@@ -115,17 +139,19 @@ class Global:
         if value is None:
             self.source = _source(self.name, "run")
             return fresh_seed()
-        self.source, value = _seeded(self.name, "global", site, value)
-        return value
+        source = self.source = source or _source_at(site, self.name, "global")
+        return source.take(value, site)
 
     def reseeded(self) -> None:
-        self.last_state = self.state()
+        # Reading the state costs as much as seeding, so a loop that seeds is taken to draw.
+        is_loop = self.source and self.source.seedings > _MOST_AWAITED
+        self.last_state = None if is_loop else self.state()
 
     def restored(self) -> None:
         """Call after the script sets the state, and `check` before."""
-        self.reseeded()
-        self.is_as_seeded = False
-        self.source = next((s for state, s in self.left if state == self.last_state), self.source)
+        self.last_state, self.is_as_seeded = self.state(), False
+        known = (left for left in self._left if left[0] == self.last_state)
+        _, self.source, self.seeded_by_script = next(known, (None, self.source, True))
 
 
 # The global ones of the libraries that are loaded.
@@ -147,47 +173,31 @@ def _source(generator: str, kind: str, library: str = "", *lines: str) -> Source
     return _sources[key]
 
 
-def _seeded(generator: str, kind: str, site: Site, value: Any) -> tuple[Source, Any]:
-    # A library's threads and workers pass on what it drew from a seed that is recorded already.
-    recorded_kind = kind if site.frames or kind == "global" else "internal"
-    source = _source(generator, recorded_kind, site.library, *site.lines())
-    is_first = not source.values
-    given = number = as_integer(value)
-    if number is not None and kind != "internal":
-        number = overriding(number)
-        if number != given:
-            value = number
-            if is_first and recorded_kind != "internal":
-                run.write("overridden", *source.key, given)
-    if len(source.values) < _VALUES_KEPT:
-        if number is None:
-            number = derive(0, repr(value.tolist() if hasattr(value, "tolist") else value))
-        if number not in source.values:
-            constant = is_first and number == given and site.looks_constant(number, _drawn)
-            source.values.add(number)
-            run.write("value", *source.key, number, int(constant))
-    return source, value
+def _source_at(site: sites.Site, generator: str, kind: str) -> Source:
+    source = site.sources[generator] = _source(generator, kind, site.library, *site.lines)
+    return source
 
 
-def as_integer(value: Any) -> int | None:
-    try:
-        return operator.index(value)
-    except TypeError:
-        return None
-
-
-def seeding_private(generator: str, value: Any, kind: str = "private") -> tuple[Source | None, Any]:
+def seeding_private(
+    generator: str, value: Any, site: sites.Site, kind: str = ""
+) -> tuple[Source | None, Any]:
     """Call when a generator other than a global one is given a seed. Returns the value to use."""
-    if _seeding:
+    if _seeding or site.importing:
         return None, value
-    site = Site()
-    if site.importing:
-        return None, value
-    if not site.direct:
-        callers = [module for module in site.modules if module != "sklearn.utils.validation"]
-        caller = callers[0] if callers else ""
-        kind = next((k for prefix, k in _KINDS if caller.startswith(prefix)), "internal")
-    return _seeded(generator, kind, site, value)
+    source = site.sources.get(generator)
+    if not source:
+        kind = kind or ("private" if site.direct else _kind_at(site, value))
+        # A library's threads and workers pass on what it drew from a seed that is on record.
+        source = _source_at(site, generator, kind if site.calls else "internal")
+        source.may_override = kind != "internal"
+    return source, source.take(value, site)
+
+
+def _kind_at(site: sites.Site, value: Any) -> str:
+    """What a generator that a library makes is for."""
+    caller = next((name for name in site.modules if name != "sklearn.utils.validation"), "")
+    known = next((kind for prefix, kind in _KINDS if caller.startswith(prefix)), None)
+    return known or ("part" if sites.was_passed(value) else "internal")
 
 
 def await_draw(source: Source | None, state: State | None) -> None:
@@ -223,6 +233,15 @@ def check_draws() -> None:
     _undrawn[:] = [waiting for waiting in _undrawn if not waiting[0].drawn_after]
 
 
+def report() -> None:
+    """Write all that is known, before this process may end or fork."""
+    check_draws()
+    for source in list(_sources.values()):
+        numbers, source.unreported = source.unreported, []
+        if numbers:
+            run.write("values", *source.key, "", "", *numbers)
+
+
 def discount_import() -> None:
     """Undo what a library drew as it loaded, as seeding by hand after the imports would."""
     for generator in generators:
@@ -237,19 +256,30 @@ def anything_drawn() -> bool:
     return _drawn
 
 
+def was_a_seed(number: int) -> bool:
+    return any(number in source.values for source in _sources.values())
+
+
 def restart() -> None:
-    """Seed every global generator, in a process that has just got its seed."""
+    """Seed every global generator, in a process that has just become a run."""
     _sources.clear()
     _undrawn.clear()
+    sites.forget()
     for generator in generators:
         generator.source = None
     for generator in generators:
         generator.follow_run()
 
 
-def begin_task(seed: int) -> None:
-    """Give a pool's task its own streams, but for those that the script seeded in this worker."""
-    run.adopt(seed)
+def forked() -> None:
+    """Python gives `random` new entropy in a fork, which ends what the script's seed did."""
+    for generator in generators:
+        if generator.state() != generator.last_state:
+            generator.seeded_by_script = False
+
+
+def follow_run() -> None:
+    """Seed a worker's generators. Those that the script seeded go on as without seedrun."""
     for generator in generators:
         if not generator.seeded_by_script:
             generator.follow_run()
@@ -258,11 +288,4 @@ def begin_task(seed: int) -> None:
 def finish() -> None:
     global finishing
     finishing = True
-    if run.active:
-        attempt(check_draws)
-        if run.is_script and _sources:
-            run.write_once("finished")
-
-
-atexit.register(finish)
-watch(os, "_exit", before=lambda call: finish())
+    report()

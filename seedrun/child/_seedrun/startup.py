@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
+import _thread
 import os
-import stat
 import sys
+import time
 
-from . import files, imports, run, variables
+from . import ending, files, imports, output, run, variables
 from .patching import Call, attempt, watch
 from .streams import derive
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 # Python programs that only start the script. The hook leaves them alone.
 LAUNCHERS = (
@@ -32,20 +29,22 @@ def start() -> None:
     run.active = False
     if not _installed:
         _installed = True
-        for install in (files.install, variables.install, _watch_children, imports.install):
-            install()
+        _watch_children()
+        for part in (files, variables, ending, imports):
+            attempt(part.install)
     if os.environ.get(run.RECEIPTS):
         _read_settings()
         run.active = True
-        for step in (_introduce, imports.record_loaded, _seed_generators, _unbuffer):
+        for step in (_introduce, imports.record_loaded, _seed_generators, output.show_promptly):
             attempt(step)
 
 
 def become_worker(seed: int) -> None:
-    """Give this process streams of its own."""
-    run.is_script, run.importing = False, ""
+    """Give this process streams of its own, where the script has not seeded them."""
+    run.is_script, run.is_worker, run.importing = False, True, ""
+    run.thread = _thread.get_ident()
     run.adopt(seed)
-    _seed_generators()
+    run.tell_sources("follow_run")
 
 
 def seed_for_child(kind: str) -> int:
@@ -72,6 +71,7 @@ def _command_line() -> list[str]:
 
 def _read_settings() -> None:
     get = os.environ.get
+    run.started, run.thread = time.time(), _thread.get_ident()
     run.receipts = os.environ[run.RECEIPTS]
     run.root = get("SEEDRUN_ROOT") or os.getcwd()
     run.switches = get(run.SWITCHES, "").split()
@@ -85,11 +85,17 @@ def _read_settings() -> None:
     seed = run.seed if run.is_script else int(inherited)
     run.adopt(derive(seed, f"rank-{run.rank}") if run.rank else seed)
     os.environ[run.PARENT] = f"{os.getpid()}:{derive(run.own_seed, 'child')}"
+    # `multiprocessing` starts its workers with -c.
+    if run.is_script or sys.argv[0] != "-c":
+        os.environ[run.START] = str(run.own_seed)
 
 
 def _introduce() -> None:
     version = ".".join(map(str, sys.version_info[:3]))
+    for part, why in run.faults.items():
+        run.blind(part, why)
     if run.is_script:
+        ending.begin()
         paths = [path for path in sys.path if not os.path.isdir(f"{path}/_seedrun")]
         run.write("script", run.root, sys.executable, version, *paths)
     for switch in ("seed-in-argv", "other-programs"):
@@ -105,24 +111,19 @@ def _seed_generators() -> None:
     run.tell_sources("restart")
 
 
-def _unbuffer() -> None:
-    """Output through seedrun's pipe should appear as promptly as on a terminal."""
-    stdout: Any = sys.stdout
-    if run.is_script and stdout and stat.S_ISFIFO(os.fstat(1).st_mode):
-        stdout.reconfigure(line_buffering=True)
-
-
 def _watch_children() -> None:
     watch(os, "fork", before=_forking, after=_forked)
     watch(os, "system", before=_running_shell)
 
 
 def _forking(call: Call) -> None:
+    run.tell_sources("report")
     call.memo = seed_for_child("fork")
 
 
 def _forked(call: Call) -> None:
     if call.result == 0:
+        run.tell_sources("forked")
         become_worker(call.memo)
 
 

@@ -29,7 +29,8 @@ def install() -> None:
     def __getitem__(self: Any, key: Any) -> Any:
         if not run.active or compiling():
             return get_item(self, key)
-        attempt(_looked_up, key)
+        if not (type(key) is str and ("variable", key) in run.known):
+            attempt(_looked_up, key)
         try:
             return get_item(self, key)
         except KeyError as error:
@@ -66,8 +67,6 @@ def _listed() -> None:
 
 
 def _looked_up(key: Any) -> None:
-    if ("variable", key) in run.known:
-        return
     frame = _reader()
     name = os.fsdecode(key)
     is_seed = name == "SEED" or name.startswith("SEEDRUN_SEED")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import sources
+from .. import sites, sources, values
 from ..patching import Call, watch
 
 TYPE_CHECKING = False
@@ -16,12 +16,13 @@ def patch(random: Any) -> None:
 
 
 def _making_key(call: Call) -> None:
-    value = sources.as_integer(call.get(0, "seed"))
+    value = values.as_integer(call.get(0, "seed"))
     if value is None:
         # A traced or batched seed, whose value is out of sight.
         sources.unseeded("jax").drew()
         return
-    source, seed = sources.seeding_private("jax", value, "part")
+    site = sites.here()
+    source, seed = sources.seeding_private("jax", value, site, "part" if site.direct else "")
     sources.await_draw(source, None)
     if seed != value:
         call.set(0, "seed", seed)

@@ -33,7 +33,6 @@ def patch_sentencepiece(module: Any) -> None:
         if given.get("model_prefix"):
             note([f"{given['model_prefix']}.{suffix}" for suffix in ("model", "vocab")], "w")
 
-    patch(module)
     watch(module.SentencePieceTrainer, "_Train", after=trained)
 
 

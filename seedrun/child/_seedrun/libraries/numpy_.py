@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import threading
 
-from .. import run, sources
-from ..patching import Call, watch
-from ..sites import Site
+from .. import run, sites, sources, values
+from ..patching import Call, watch, watch_private
 from ..streams import derive
 
 TYPE_CHECKING = False
@@ -20,29 +19,42 @@ _pending: set[int] = set()
 
 
 def patch(random: Any) -> None:
-    shared = random.mtrand._rand
-    generator = sources.Global("numpy", shared.seed, lambda: _state(shared._bit_generator))
+    shared = random.rand.__self__
+    # It is public only from numpy 1.24 on.
+    shared_bits = getattr(random, "get_bit_generator", lambda: shared._bit_generator)
+    generator = sources.Global("numpy", shared.seed, lambda: _state(shared_bits()))
 
     def seeding(call: Call) -> None:
-        bits, value = call.args[0], call.get(1, "seed")
-        if bits is shared._bit_generator:
-            value = generator.reseeding(value)
-        elif value is not None:
+        bits, given = call.args[0], call.get(1, "seed")
+        value = given
+        if bits is shared_bits():
+            call.memo, value = generator, generator.reseeding(given, sites.here())
+        elif given is not None:
             _take_back_entropy(bits)
-            call.memo, value = sources.seeding_private("numpy.RandomState", value)
-        call.set(1, "seed", value)
+            call.memo, value = sources.seeding_private("numpy.RandomState", given, sites.here())
+        if value is not given:
+            call.set(1, "seed", value)
 
     def seeded(call: Call) -> None:
-        if call.args[0] is shared._bit_generator:
+        if call.memo is generator:
             generator.reseeded()
         else:
-            sources.await_draw(call.memo, lambda: _state(call.args[0]))
+            _await_draw(call.memo, call.args[0])
 
-    # numpy's compiled code looks these three up by name, so every way of seeding passes here.
-    watch(random.MT19937, "_legacy_seeding", seeding, seeded)
-    watch(random.bit_generator, "_coerce_to_uint32_array", before=_seeding_sequence)
-    watch(random.bit_generator, "randbits", after=_replace_entropy)
+    # numpy's classes have no public place to watch. Its compiled code looks these three up by
+    # name, so every way of seeding passes here.
+    module = random.bit_generator
+    for owner, name, trial, before, after in (
+        (random.MT19937, "_legacy_seeding", lambda: random.RandomState().seed(1), seeding, seeded),
+        (module, "_coerce_to_uint32_array", lambda: random.PCG64(1), _seeding_sequence, None),
+        (module, "randbits", random.PCG64, None, _replace_entropy),
+    ):
+        watch_private(owner, name, trial, before, after)
     watch(random, "set_state", lambda call: generator.check(), lambda call: generator.restored())
+
+
+def _await_draw(source: sources.Source | None, bits: Any) -> None:
+    sources.await_draw(source, lambda: _state(bits))
 
 
 def _state(bits: Any) -> object:
@@ -51,19 +63,21 @@ def _state(bits: Any) -> object:
 
 
 def _replace_entropy(call: Call) -> None:
-    site, thread = Site(), threading.get_ident()
+    site, thread = sites.here(), threading.get_ident()
     # Neither an import nor an unpickled copy may shift the script's own sequence.
     aside = site.importing or site.modules[:1] == ["numpy.random._pickle"]
     name = "entropy-aside" if aside else _sequence_name()
     number = run.count(name)
-    words = [derive(run.own_seed, f"{name}-{number}-{word}") for word in range(4)]
-    call.result = _latest[thread] = sum(word << 32 * place for place, word in enumerate(words))
+    entropy = 0
+    for word in range(4):
+        entropy |= derive(run.own_seed, f"{name}-{number}-{word}") << 32 * word
+    call.result = _latest[thread] = entropy
     if thread in _pending:
         _pending.remove(thread)
         sources.unseeded("numpy.default_rng").drew()
     if not aside:
         source = sources.unseeded("numpy.default_rng")
-        if not sources.awaited(source):
+        if not (source.drawn_after or sources.awaited(source)):
             sources.await_draw(source, _is_entropy_used)
         _pending.add(thread)
 
@@ -85,7 +99,7 @@ def _take_back_entropy(bits: Any) -> None:
 
 
 def _seeding_sequence(call: Call) -> None:
-    value = sources.as_integer(call.args[0])
+    value = values.as_integer(call.args[0])
     if value is not None and value != _latest.get(threading.get_ident()):
-        source, call.args[0] = sources.seeding_private("numpy.default_rng", value)
+        source, call.args[0] = sources.seeding_private("numpy.default_rng", value, sites.here())
         sources.await_draw(source, None)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from .. import sources
+from .. import drawn_names, sites, sources
 from ..patching import Call, watch
-from ..sites import Site
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,16 +11,16 @@ if TYPE_CHECKING:
 
 
 def patch(random: Any) -> None:
-    shared = random._inst
+    shared = random.seed.__self__
     generator = sources.Global("random", shared.seed, shared.getstate)
 
     def seeding(call: Call) -> None:
-        value = call.get(1, "a")
+        value, site = call.get(1, "a"), sites.here()
         if call.args[0] is shared:
-            value = generator.reseeding(value)
+            value = generator.reseeding(value, site)
         elif value is not None:
-            call.memo, value = sources.seeding_private("random.Random", value)
-        elif Site().direct:
+            call.memo, value = sources.seeding_private("random.Random", value, site)
+        elif site.direct:
             # Libraries make these for file names and retries, which must not repeat.
             call.memo, value = sources.unseeded("random.Random"), sources.fresh_seed()
         call.set(1, "a", value)
@@ -35,3 +34,4 @@ def patch(random: Any) -> None:
     watch(random.Random, "seed", seeding, seeded)
     random.seed = shared.seed
     watch(random, "setstate", lambda call: generator.check(), lambda call: generator.restored())
+    drawn_names.watch_first_draws(random, shared, generator)

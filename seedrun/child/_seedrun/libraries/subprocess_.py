@@ -49,9 +49,14 @@ def _starting(call: Call) -> None:
     environment = os.environ if given is None else given
     if run.PARENT not in environment:
         return
-    parent = announce(call.get(1, "args"))
+    added = {run.PARENT: announce(call.get(1, "args"))}
+    paths = os.fsdecode(environment.get("PYTHONPATH", ""))
+    if places.SITECUSTOMIZE not in paths.split(os.pathsep):
+        # The script has replaced the variable through which the hook is loaded.
+        added["PYTHONPATH"] = os.pathsep.join(filter(None, [places.SITECUSTOMIZE, paths]))
     if given is None and threading.current_thread() is threading.main_thread():
         # A copy would lack what C code has put in the environment. Threads would race, though.
-        os.putenv(run.PARENT, parent)
+        for name, value in added.items():
+            os.putenv(name, value)
     else:
-        call.set(11, "env", {**environment, run.PARENT: parent})
+        call.set(11, "env", {**environment, **added})

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def patch(flagvalues: Any) -> None:
-    watch(flagvalues.FlagValues, "__call__", before=_parsing)
+def patch(flags: Any) -> None:
+    watch(flags.FlagValues, "__call__", before=_parsing)
 
 
 def _parsing(call: Call) -> None:

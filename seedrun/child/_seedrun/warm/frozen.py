@@ -22,8 +22,11 @@ def freeze() -> None:
         ctypes.pythonapi.PyObject_GC_Track(thawed)
 
 
-def flush_files() -> None:
-    """Call at a run's exit, for those that a library's variables hold."""
+def finish() -> None:
+    """Call at a run's exit, to write out the files that a library's variables hold."""
+    # nanobind prints a warning about every object of its own that is never freed.
+    if any(kind.__module__ == "nanobind" for kind in type.__subclasses__(type)):
+        gc.unfreeze()
     for each in gc.get_objects():
         if type(each) in _BUFFERED:
             with contextlib.suppress(OSError, ValueError):

@@ -24,8 +24,18 @@ _NATIVE = re.compile(r"THREADS|^(OMP|GOMP|KMP|MKL|OPENBLAS|BLIS|NPY|ARROW|CUDA|L
 
 def shareable(imports: list[str]) -> list[str]:
     """Of the modules that runs imported for themselves, those that the server may load."""
-    loaded = sys.modules.keys() & set(LIBRARIES)
+    loaded = sys.modules.keys() & set(LIBRARIES) if _is_use_seen() else set()
     return [n for n in imports if n.partition(".")[0] in loaded and n not in sys.modules]
+
+
+def _is_use_seen() -> bool:
+    """Whether this Python asks a loaded module's private `_initializing`, as `Parts` needs."""
+    spec: Any = places.__spec__
+    probe = spec._initializing = Parts(set(), [], set())
+    probe.await_use()
+    __import__(places.__name__)
+    spec._initializing = False
+    return not probe.is_awaited
 
 
 def watch_run(shared: dict[str, str], loaded: list[Parts]) -> None:
@@ -82,6 +92,10 @@ class Parts:
     def await_use(self) -> None:
         """Call in a run."""
         self._to_restore = [self._hide(*each) for each in self._attributes.items()]
+
+    @property
+    def is_awaited(self) -> bool:
+        return self._to_restore is not None
 
     def __bool__(self) -> bool:
         to_restore, self._to_restore = self._to_restore, None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from .. import places, run
+from .. import imports, places, run
 from ..channel import is_per_run
 from ..patching import Call, watch
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # What these draw as they load goes only into examples, idle defaults and the ids of links.
 _IDLE_DRAWERS = ("scipy", "sklearn", "rich")
 # Lines about the generators and the clock, which each run writes for itself.
-_OF_ONE_RUN = ("watching", "source", "value", "drew", "importing")
+_OF_ONE_RUN = ("source", "values", "drew", "importing")
 
 
 class Arguments(list):  # type: ignore[type-arg]
@@ -59,13 +59,13 @@ class Lookout:
 
     def open(self) -> None:
         """Call once the hook is installed."""
-        locks = sys.modules["_frozen_importlib"]._ModuleLockManager
-        for name, watcher in (("__enter__", self._entering), ("__exit__", self._leaving)):
-            self._originals.append((locks, name, getattr(locks, name)))
-            watch(locks, name, before=watcher)
+        self._replace(imports, "observers", [self._importing])
         self._replace(os.environ, "encodekey", self._using)
+        # That attribute is private, so it is tried once. If it fails, the runs are cold.
+        os.environ.get("PATH")
+        self.variables.remove("PATH")
         self._replace(sys, "argv", self.arguments)
-        if "random" in sys.modules:
+        if "random" in imports.patched:
             self._watch_random()
 
     def close(self) -> None:
@@ -99,17 +99,15 @@ class Lookout:
             self._notice(f"reads {name}")
         return encoded
 
-    def _entering(self, call: Call) -> None:
-        package = call.args[0]._name.partition(".")[0]
-        if package != self._packages[-1]:
+    def _importing(self, name: str, begins: bool) -> None:
+        package = name.partition(".")[0]
+        if package != self._packages[-1 if begins else -2]:
             self._check_draws()
-        self._packages.append(package)
-
-    def _leaving(self, call: Call) -> None:
-        if self._packages[-1] != self._packages[-2]:
-            self._check_draws()
-        self._packages.pop()
-        if call.args[0]._name == "random":
+        if begins:
+            self._packages.append(package)
+        else:
+            self._packages.pop()
+        if "random" in imports.patched:
             self._watch_random()
 
     def _check_draws(self) -> None:

@@ -47,7 +47,7 @@ def serve(address: str, loaded_at_start: set[str]) -> None:
         return
     os.set_inheritable(descriptor, False)
     # Registered first, so that it runs last. The server itself never gets there.
-    atexit.register(frozen.flush_files)
+    atexit.register(frozen.finish)
     Server(_socket.socket(fileno=descriptor), loaded_at_start).serve()
 
 
