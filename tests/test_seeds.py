@@ -60,3 +60,9 @@ def test_any_text_gives_distinct_seeds_or_a_message(text):
 def test_long_lists_are_cut_in_messages():
     assert name_seeds([3]) == "seed 3"
     assert len(name_seeds(range(0, 5000, 2))) < 80
+
+
+def test_a_range_may_have_a_step():
+    assert parse_seeds("0-4000:1000,7") == [0, 1000, 2000, 3000, 4000, 7]
+    with pytest.raises(SeedrunError, match="step of 0"):
+        parse_seeds("0-4:0")

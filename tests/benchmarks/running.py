@@ -56,6 +56,22 @@ def start_up(bench):
         row(f"Start of {name}, with the hook", hooked, "without", plain)
 
 
+HOT_LOOPS = {
+    "np.random.seed": "for n in range(300_000): np.random.seed(n); np.random.rand()",
+    "random.seed": "for n in range(300_000): random.seed(n); random.random()",
+    "os.path.exists of missing files": "for n in range(1_000_000): os.path.exists(f'no{n}')",
+    "print": "for n in range(5_000_000): print('line', n)",
+}
+
+
+def hot_loops(bench):
+    for name, body in HOT_LOOPS.items():
+        project = bench.project({"train.py": f"import os, random, numpy as np\n{body}"})
+        commands = "seedrun exec -q --seeds 0 -- python train.py", "python train.py | cat"
+        ours, plain = bench.race(project, *commands, before=FRESH)
+        row(f"A loop of `{name}`, with seedrun's own start", ours, "without", plain, 2)
+
+
 def large_repository(bench):
     files = {f"src/{n // 100}/{n}.py": f"x = {n}" for n in range(50_000)}
     project = bench.project(files | {"noop.py": "", ".gitignore": "venv"})
@@ -145,4 +161,4 @@ def long_sweep(bench):
     row("The last 1,000 seeds of 10,000", last, "the first 1,000", first)
 
 
-CASES = sweeps, start_up, large_repository, checksums, output, parallel, long_sweep
+CASES = sweeps, start_up, hot_loops, large_repository, checksums, output, parallel, long_sweep

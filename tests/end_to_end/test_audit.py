@@ -331,7 +331,7 @@ class TestRecord:
 
     def test_inputs_that_were_not_seen(self, project):
         project.seedrun("exec", "--", "python", "-I", "train.py")
-        misses(project, "not-recorded")
+        misses(project, "not-recorded", "not-checked")
 
     def test_a_table_has_no_procedure(self, project):
         project.write("r.csv", "seed,acc\n0,0.1\n1,0.2\n")

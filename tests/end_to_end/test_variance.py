@@ -75,7 +75,7 @@ def test_bad_usage(folder, options, cause):
 
 @pytest.mark.needs("torch", "sklearn")
 def test_the_torch_example(folder):
-    options = "--streams", "split,init,order", "--seeds", "0-2"
+    options = "--streams", "split,init,order", "--seeds", "0-2", "--warm"
     result = folder.json("variance", *options, "--", "python", EXAMPLE)
     assert [each["std"] > 0 for each in result["sources"]] == [True] * 3
     assert (result["floor"][0]["std"], result["findings"]) == (0, [])

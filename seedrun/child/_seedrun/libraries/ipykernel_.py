@@ -1,9 +1,9 @@
-"""A notebook's kernel draws its ports from `random`. Like an import, that is no draw of a cell."""
+"""A notebook's kernel draws ports and tips from `random`. Only what the cells draw counts."""
 
 from __future__ import annotations
 
 from .. import run, sources
-from ..patching import Call, watch
+from ..patching import Call, attempt, watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,15 +11,23 @@ if TYPE_CHECKING:
 
 
 def patch(kernelapp: Any) -> None:
-    watch(kernelapp.IPKernelApp, "initialize", _starting, _started)
-
-
-def _starting(call: Call) -> None:
-    sources.check_draws()
-    run.importing = "ipykernel.kernelapp"
+    watch(kernelapp.IPKernelApp, "initialize", _leaving_cell, _started)
 
 
 def _started(call: Call) -> None:
+    events = call.args[0].shell.events
+    events.register("pre_run_cell", lambda *_: attempt(_entering_cell))
+    events.register("post_run_cell", lambda *_: attempt(_leaving_cell))
+
+
+def _leaving_cell(*_: object) -> None:
+    # A kernel is often killed, so this cannot wait until it exits.
+    sources.report()
+    # What it does between cells is treated like a library's import.
+    run.importing = "ipykernel.kernelapp"
+
+
+def _entering_cell() -> None:
     try:
         sources.discount_import()
     finally:
