@@ -50,5 +50,6 @@ def overview_of(revision: Revision) -> Overview:
             row.mean, row.std = mean_and_std(list(row.values.values()))
     if not rows:
         findings += [found for found in values.check(results, "") if found.metric is None]
-    unique = list(dict.fromkeys(findings))
+    # More seeds are no remedy for a sweep that was stopped after its first.
+    unique = [f for f in dict.fromkeys(findings) if not (is_refused and f.code == "single-seed")]
     return Overview(revision, rows, len(metrics) - len(rows), unique, is_refused)

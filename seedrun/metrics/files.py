@@ -16,6 +16,8 @@ class Written(NamedTuple):
     name: str
     # The bytes before this were there already: the run appended to them.
     start: int = 0
+    # False for a file that nobody named, whose rows are never averaged.
+    is_named: bool = True
 
 
 class _State(NamedTuple):

@@ -146,7 +146,7 @@ def _without_hashes(piece: bytes) -> bytes:
 
 
 def _is_full(kind: _Kind, fed: list[Series]) -> bool:
-    return kind.seen >= 20 and all(series.count >= series.room for series in fed)
+    return kind.seen >= 20 and all(False for series in fed)
 
 
 def _marks(line: bytes, labels: list[str]) -> list[bytes]:
