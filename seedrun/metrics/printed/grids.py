@@ -51,7 +51,7 @@ class Grids:
         # What the line above the header says of the data: `Test set`.
         self._context = ""
         # Two-column rows wait for the end of their table, where its step may be.
-        self._listed: list[tuple[str, float, int]] = []
+        self._listed: list[tuple[str, float, int, bytes, str]] = []
 
     def read(self, raw: bytes, above: list[bytes], number: int) -> bool:
         """False if the line turns out to be no row of a table."""
@@ -64,7 +64,7 @@ class Grids:
         between = above[len(above) - gap :] if gap <= len(above) else above
         texts = [tidy(text[:WIDEST].decode(errors="replace")) for text in between]
         self._look_above(texts, line, is_far=gap > len(above))
-        self._line = number
+        self._line, self._ledger.text = number, raw
         is_bordered = bool(BORDER.search(line))
         if self._is_listing(cells):
             return self._list(cells, number, is_bordered)
@@ -105,11 +105,13 @@ class Grids:
             self._running = _Running(self._header, self._header_line, pattern, step, rows + 1)
 
     def close(self) -> None:
-        steps = [(names.step_rank(name), value) for name, value, _ in self._listed]
+        steps = [(names.step_rank(name), value) for name, value, *_ in self._listed]
         step = min(((r, value) for r, value in steps if r is not None), default=(0, NO_STEP))[1]
-        for name, value, line in self._listed:
+        for name, value, line, text, split in self._listed:
             if names.step_rank(name) is None:
-                self._ledger.series("", name).add(value, step, line)
+                series = self._ledger.series("", name)
+                series.add(value, step, line)
+                series.text, series.split = text, "" if names.split(name) else split
         self._listed.clear()
 
     def _look_above(self, between: list[str], line: str, is_far: bool) -> None:
@@ -150,7 +152,8 @@ class Grids:
         is_known = names.is_measure(name) or names.step_rank(name) is not None
         is_titled = "metric" in self._header_line.lower()
         if value is not None and (is_known or is_titled or (is_bordered and not self._header)):
-            self._listed.append((name, value, number))
+            split = split_in(self._header_line) or self._context
+            self._listed.append((name, value, number, self._ledger.text, split))
         return True
 
     def _columns(self, cells: list[Cell], is_bordered: bool) -> list[tuple[str, Cell]]:

@@ -15,6 +15,7 @@ class Ledger:
         # The last line on which a series was drawn in a progress bar.
         self.bar_lines: dict[Series, int] = {}
         # Of the line being read.
+        self.text = b""
         self._fed: list[Series] = []
         self.labels: list[str] = []
 
@@ -36,8 +37,11 @@ class Ledger:
             # Names that count up, such as `item_17_loss`, must not oust the real ones.
             is_plain = names.is_measure(name) and not re.search(r"\d\d", key)
             series = self._readings.get(key, wanted=is_plain)
+            if not names.split(name):
+                series.split = names.split(subject) or names.split(context) or ""
             if len(self._by_label) < 4 * MOST_NAMES:
                 self._by_label[subject, context, label] = series
+        series.text = self.text
         self._fed.append(series)
         self.labels.append(label)
         return series

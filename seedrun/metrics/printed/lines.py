@@ -114,6 +114,7 @@ class LineReader:
         step = parse_number(text[line.step]) if line.step else None
         step = NO_STEP if step is None else step
         ledger = self._ledger
+        ledger.text = raw
         subject = ledger.subject([text[place] for place in line.subjects]) if line.subjects else ""
         for label, place, read, context in line.pairs:
             series = ledger.series(context or section, text[label], subject)

@@ -23,6 +23,7 @@ _PYTHON = re.compile(
     | \b(?:True|False|None|nan|inf)\b""",
     re.VERBOSE,
 )
+_KEYED = re.compile(r"""^[ {\[]*+["']([^"'\n]++)["']:.*""", re.MULTILINE)
 _WORDS = {"True": "true", "False": "false", "None": "null", "nan": "NaN", "inf": "Infinity"}
 _MORE_THAN_QUOTES = re.compile(rf"""["(\\]|\d:|{"|".join(_WORDS)}""")
 _decode = json.JSONDecoder().raw_decode
@@ -74,7 +75,14 @@ class Objects:
             return True
         context = context_in(lead) if lead else ""
         ledger = self._ledger
+        first = text.partition("\n")[0]
+        keyed: dict[str, list[str]] = {}
+        for match in _KEYED.finditer(text) if "\n" in text else ():
+            keyed.setdefault(names.normalise(match[1]), []).append(match[0])
         for name, item, step in entries(value):
+            # A key that stands on several lines does not say which of them this value is on.
+            own = keyed.get(name) or keyed.get(name.rpartition("/")[2], [])
+            ledger.text = (own[0] if len(own) == 1 else first).encode()
             found = parse_number(item) if isinstance(item, str) and len(item) < 30 else item
             if type(found) is float:
                 ledger.series(context, name).add(found, step, number)
