@@ -22,3 +22,9 @@ def with_task(experiment: str, task: str | None) -> str:
 def to_the_minute(time: str) -> str:
     """`2027-01-02 18:25`, from an ISO time."""
     return time[:16].replace("T", " ")
+
+
+def evidence(origin: str | None, runner_up: str | None) -> str:
+    """Why a metric leads."""
+    parts = origin and f"from {origin}", runner_up and f"runner-up: {runner_up} (see --metric)"
+    return "; ".join(filter(None, parts))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from seedrun.analysis import evidence
 from seedrun.analysis.checks import values
 from seedrun.analysis.evidence import Subject
-from seedrun.metrics.names import normalise, ranked
+from seedrun.metrics.leading import rank
+from seedrun.metrics.names import normalise
 from seedrun.model.audit import Audit, Item
 from seedrun.model.results import Finding
 
@@ -118,7 +119,7 @@ def _findings(subject: Subject) -> Iterator[Finding]:
     yield from results.findings
     wanted = results.plan and results.plan.metric
     named = [name for name in results.values if wanted and normalise(name) == normalise(wanted)]
-    metric = next(iter(named), wanted or next(iter(ranked(results.values) or results.values), ""))
+    metric = next(iter(named), wanted or next(iter(rank([results]).names or results.values), ""))
     yield from values.check(results, metric) if metric else values.without_metrics(results)
     gaps = {what: why for run in subject.runs for what, why in run.missing.items()}
     for what, why in gaps.items():

@@ -8,7 +8,7 @@ from functools import cached_property
 import msgspec
 
 from seedrun.analysis.revisions import derive_revisions, inputs_of
-from seedrun.analysis.search import is_held_out
+from seedrun.metrics.names import is_held_out
 from seedrun.model.checksum import digest
 from seedrun.model.inputs import COMMAND, differing, is_listing, is_missed
 from seedrun.model.ledger import Entry, Frozen, Shown, Sighting, Terms

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from seedrun.analysis.checks import overlap, values
 from seedrun.analysis.results import results_of
 from seedrun.analysis.spread import mean_and_std
-from seedrun.metrics.names import ranked
+from seedrun.metrics.leading import origin_of, rank
 from seedrun.model.results import Finding, Revision, errors_in
 
 MOST_ROWS = 6
@@ -29,6 +29,9 @@ class Overview:
     findings: list[Finding]
     # True where the runs themselves are at fault, so that more of them would not help.
     is_refused: bool
+    # The line or file that the first row came from, and a metric that came close to leading.
+    origin: str | None = None
+    runner_up: str | None = None
 
 
 def overview_of(revision: Revision) -> Overview:
@@ -41,7 +44,7 @@ def overview_of(revision: Revision) -> Overview:
         results.findings += overlap.note(revision)
     is_refused = bool(errors_in(results.findings))
     findings = list(results.findings)
-    metrics = ranked(results.values)
+    metrics, runner_up = rank([results])
     rows = [Row(metric, results.values[metric]) for metric in metrics[:MOST_ROWS]]
     for row in rows:
         own = values.check(results, row.metric)
@@ -52,4 +55,6 @@ def overview_of(revision: Revision) -> Overview:
         findings += [found for found in values.check(results, "") if found.metric is None]
     # More seeds are no remedy for a sweep that was stopped after its first.
     unique = [f for f in dict.fromkeys(findings) if not (is_refused and f.code == "single-seed")]
-    return Overview(revision, rows, len(metrics) - len(rows), unique, is_refused)
+    source = results.sources.get(metrics[0]) if metrics else None
+    origin = origin_of(source) if source else None
+    return Overview(revision, rows, len(metrics) - len(rows), unique, is_refused, origin, runner_up)

@@ -29,6 +29,7 @@ def following(results: Sequence[Results], options: ReportOptions) -> ReportOptio
     return replace(
         options,
         primary=plan.metric,
+        at=options.at or plan.at,
         baseline=plan.baseline if is_left_open and plan.baseline in names else options.baseline,
         directions=directions | options.directions,
         margin=plan.margin if keeps_margin else options.margin,
@@ -47,6 +48,7 @@ def departures(
         f"metric {plan.metric}": not _has_plans_metric(plan, options),
         f"margin {'none' if plan.margin is None else plan.margin}": options.margin
         not in (None, plan.margin),
+        f"at {plan.at or 'last'}": options.at not in (None, plan.at or "last"),
         f"baseline {plan.baseline}": is_compared and baseline != plan.baseline,
     }
     if left := [term for term, is_left in planned.items() if is_left]:

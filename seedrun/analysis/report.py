@@ -3,11 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from seedrun.analysis import contrast, gate, looks, planned
+from msgspec.structs import replace
+
+from seedrun.analysis import contrast, gate, looks, planned, related
+from seedrun.analysis.at import At, parse_at, refuse_choosing_by_itself, taken_at
 from seedrun.analysis.checks import confounded
+from seedrun.analysis.checks.values import peaked_early
 from seedrun.analysis.curves import mean_band
 from seedrun.analysis.provenance import provenance_of
-from seedrun.analysis.selection import choose_metrics, resolve
+from seedrun.analysis.selection import choose_metrics, resolve, with_own_leaders
 from seedrun.analysis.summaries import said_once, summarise
 from seedrun.analysis.tasks import over_tasks
 from seedrun.analysis.verdicts import judge
@@ -33,7 +37,14 @@ type Differences = dict[Key, list[str]]
 def build_report(results: Sequence[Results], options: ReportOptions) -> Report:
     asked, options = options, planned.following(results, options)
     results = _baseline_first(results, options)
+    results, at = taken_at(results, parse_at(options.at), options.directions)
+    options = replace(options, chooser=at.best)
     metrics = choose_metrics(results, options)
+    refuse_choosing_by_itself(at, metrics[0].name if metrics else None)
+    is_told = options.named or options.baseline or options.require or planned.shared_plan(results)
+    apart = set() if is_told or not results else related.unrelated_to_first(results)
+    if apart and not options.metrics:
+        metrics = with_own_leaders(metrics, results)
     if options.require:
         gate.check_usage(results, metrics, options)
     summaries, findings = summarise(results, metrics, options)
@@ -46,12 +57,16 @@ def build_report(results: Sequence[Results], options: ReportOptions) -> Report:
     baseline = _baseline(results, leading, options)
 
     findings += planned.departures(results, asked, baseline)
+    findings += [related.finding(results[0].name, name) for name in sorted(apart)]
+    if at == At():
+        findings += [found for own in results for found in peaked_early(own)]
     stops = looks.stops_of(results, baseline, primary)
 
     comparisons: list[Comparison] = []
     aggregates = []
     for metric in shown:
-        comparisons += _compare(by_metric[metric.name], metric, baseline, options, stops)
+        alike = [summary for summary in by_metric[metric.name] if summary.experiment not in apart]
+        comparisons += _compare(alike, metric, baseline, options, stops)
         if metric is primary or options.metrics:
             pooled, found = over_tasks(
                 results,
@@ -88,6 +103,7 @@ def build_report(results: Sequence[Results], options: ReportOptions) -> Report:
         provenance=provenance_of(results),
         differs=_aspects(differences),
         margin=options.margin,
+        at=str(at),
         gate=decided,
         refused=nothing_left or bool(uncompared) or _named_refused(findings, primary, options),
         findings=findings,

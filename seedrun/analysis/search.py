@@ -1,18 +1,20 @@
 """Ranks the configurations of a search. It picks; it never claims."""
 
-import fnmatch
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import msgspec
 
+from seedrun.analysis.at import At, taken_at
 from seedrun.analysis.checks.values import ENOUGH_SEEDS
 from seedrun.analysis.results import results_of
 from seedrun.analysis.spread import mean_and_std
 from seedrun.errors import Exit, SeedrunError, unknown
-from seedrun.metrics import names
+from seedrun.metrics import leading, names
 from seedrun.model.direction import Direction
-from seedrun.model.results import Results, Revision, errors_in
+from seedrun.model.manifest import MetricSource
+from seedrun.model.results import Curves, Results, Revision, errors_in
 from seedrun.seeds import name_seeds
 from seedrun.words import listed
 
@@ -35,23 +37,23 @@ class Ranking(msgspec.Struct):
     hidden: list[str]
 
 
-def is_held_out(metric: str, held_out: Sequence[str] | None) -> bool:
-    if held_out is None:
-        return names.is_held_out(metric)
-    return any(fnmatch.fnmatchcase(metric, pattern) for pattern in held_out)
-
-
 def rank(
     revisions: Sequence[Revision],
     metric: str | None,
     direction: Direction | None,
     held_out: Sequence[str] | None,
+    at: At,
+    load_curves: Callable[[Revision], Curves],
 ) -> Ranking:
     results = [results_of(revision) for revision in revisions]
+    for own, revision in zip(results, revisions, strict=True):
+        own.load_curves = partial(load_curves, revision)
+    results, _ = taken_at(results, at, {metric: direction} if metric and direction else {})
+    sources = {name: source for own in results for name, source in own.sources.items()}
     found = list(dict.fromkeys(name for own in results for name in own.values))
-    hidden = [name for name in found if is_held_out(name, held_out)]
+    hidden = [name for name in found if _is_hidden(name, sources.get(name), held_out)]
     visible = [name for name in found if name not in hidden]
-    metric = metric or next(iter(names.ranked(visible)), None)
+    metric = metric or next((n for n in leading.rank(results).names if n in visible), None)
     if metric is None:
         cause = f"only the held-out {listed(hidden)}" if hidden else "no result"
         raise SeedrunError(
@@ -76,6 +78,12 @@ def rank(
     return Ranking(metric, direction, standings, hidden)
 
 
+def _is_hidden(name: str, source: MetricSource | None, held_out: Sequence[str] | None) -> bool:
+    if held_out is None:
+        return leading.split_of(name, source) == "test"
+    return names.is_held_out(name, held_out)
+
+
 def _standing(results: Results, labels: dict[str, str], metric: str) -> Standing:
     values = results.values.get(metric, {})
     standing = Standing(name=results.name, values=labels, n=len(values))
@@ -95,7 +103,11 @@ def without_held_out(revision: Revision) -> Revision:
     """A configuration as `show` may show it. The manifests on disk keep everything."""
     for run in (run for run in revision.runs if run.purpose == "search"):
         hidden = run.sweep.held_out
-        run.metrics = {k: value for k, value in run.metrics.items() if not is_held_out(k, hidden)}
+        sources = run.metric_sources
+        shown = [name for name in run.metrics if not _is_hidden(name, sources.get(name), hidden)]
+        run.metrics = {name: run.metrics[name] for name in shown}
+        # A line may hold a held-out value beside a visible one.
+        run.metric_sources = {k: msgspec.structs.replace(v, text="") for k, v in sources.items()}
     return revision
 
 

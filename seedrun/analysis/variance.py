@@ -6,7 +6,7 @@ from seedrun.analysis.checks import independence, models, pooling, values
 from seedrun.analysis.results import results_of
 from seedrun.analysis.student import Sample, std_interval
 from seedrun.child._seedrun import streams
-from seedrun.metrics.names import ranked
+from seedrun.metrics.leading import rank
 from seedrun.model.results import Finding, Results, Revision, errors_in
 from seedrun.model.variance import EVERYTHING, NOTHING, Spread, Variance
 
@@ -22,7 +22,7 @@ def variance_of(name: str, arms: Mapping[str, Revision], in_command: set[str]) -
     if errors_in(variance.findings):
         return variance
     results = {varied: results_of(arm) for varied, arm in arms.items()}
-    for metric in ranked(results[EVERYTHING].values)[:MOST_METRICS]:
+    for metric in rank([results[EVERYTHING]]).names[:MOST_METRICS]:
         if errors := errors_in(f for own in results.values() for f in values.check(own, metric)):
             variance.findings += errors
             continue

@@ -27,6 +27,8 @@ def judge(
     for name, contrast in contrasts.items():
         p_equivalent = _p_equivalent(contrast, margin)
         verdict = _verdict(contrast, adjusted.get(name), p_equivalent, metric.direction, alpha)
+        if metric.is_constant and verdict == "equivalent":
+            verdict = "inconclusive"
         unsettled = verdict == "inconclusive" and metric.role == "primary"
         comparison = Comparison(
             baseline=baseline,
@@ -42,7 +44,8 @@ def judge(
             p_adjusted=adjusted.get(name),
             p_equivalent=p_equivalent,
             verdict=verdict,
-            not_worse=_not_worse(contrast, margin, metric.direction, alpha),
+            not_worse=not metric.is_constant
+            and _not_worse(contrast, margin, metric.direction, alpha),
             effect_size=contrast.difference / contrast.unit if contrast.unit else None,
             seeds_needed=_seeds_to_settle(contrast, margin, alpha, len(ps)) if unsettled else None,
             wrong_winner_rate=contrast.wrong_winner_rate,

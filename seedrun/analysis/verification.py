@@ -10,7 +10,8 @@ from seedrun.analysis.differences import changes_between
 from seedrun.analysis.replies import ReplyComparison, compare_replies
 from seedrun.analysis.revisions import read_instead_of_made
 from seedrun.analysis.spread import mean_and_std
-from seedrun.metrics.names import ranked, role, word_set, words
+from seedrun.metrics.leading import ranked_in
+from seedrun.metrics.names import role, word_set, words
 from seedrun.model.manifest import Agreement, Manifest
 from seedrun.model.numbers import Curve, Number
 from seedrun.model.results import Revision
@@ -44,8 +45,8 @@ class SeedCheck(msgspec.Struct, kw_only=True):
 
 def comparable(run: Manifest) -> list[str]:
     """The metrics that a repeat must give again, results first. None where there is no result."""
-    results = ranked(run.metrics)
-    others = (name for name in run.metrics if role(name) in ("counter", "setting"))
+    results = ranked_in(run)
+    others = (name for name in run.metrics if name not in results and role(name) != "timing")
     steady = [name for name in others if _IDENTIFIERS.isdisjoint(words(name)[-1:])]
     return results + steady if results else []
 

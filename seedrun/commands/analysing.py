@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from seedrun.analysis.selection import resolve
+from seedrun.commands.rereading import Later
 from seedrun.commands.sources import Loaded, load_results
 from seedrun.errors import SeedrunError, unknown
 from seedrun.metrics.patterns import parse_pattern
@@ -24,6 +25,24 @@ MetricOption = Annotated[
         "--metric",
         metavar="NAME[=REGEX]",
         help="A metric, or one to read from the saved logs. Of several, the first decides.",
+        rich_help_panel=CHOOSE,
+    ),
+]
+MetricsFileOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--metrics-file",
+        metavar="PATH",
+        help="Read a file that the runs wrote, from the copies kept with them. Takes {seed} and *.",
+        rich_help_panel=CHOOSE,
+    ),
+]
+AtOption = Annotated[
+    str | None,
+    typer.Option(
+        "--at",
+        metavar="POINT",
+        help="The point on each curve: last (the default), last:5 or best:val_acc.",
         rich_help_panel=CHOOSE,
     ),
 ]
@@ -74,11 +93,17 @@ def load(
     metrics: list[str] | None,
     only: list[str] | None,
     tasks: list[str] | None,
+    files: list[str] | None = None,
 ) -> tuple[Loaded, list[str]]:
     """The results asked for, and the names of the metrics."""
     given = [parse_pattern(text) if "=" in text else text for text in metrics or []]
     patterns = [pattern for pattern in given if not isinstance(pattern, str)]
-    loaded = load_results(Store.locate(store), sources or [], columns=columns, patterns=patterns)
+    later = Later(patterns, files or []) if patterns or files else None
+    loaded = load_results(Store.locate(store), sources or [], columns=columns, later=later)
+    if files and not any(s.kind == "file" for own in loaded.results for s in own.sources.values()):
+        found = (f for own in loaded.results for f in own.findings if f.code == "metric-unreadable")
+        causes = (finding.message for finding in found)
+        raise SeedrunError(next(causes, "--metrics-file gave no metric; it reads stored runs."))
     for pattern in patterns:
         finished = [own for own in loaded.results if own.revision and own.revision.counted]
         if not any(own.values.get(pattern.name) for own in finished):

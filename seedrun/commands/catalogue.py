@@ -12,11 +12,10 @@ from seedrun.analysis.history import History
 from seedrun.analysis.results import results_of
 from seedrun.analysis.revisions import derive_revisions, latest
 from seedrun.commands.planning import plans_on_disk
-from seedrun.commands.rereading import apply_patterns
+from seedrun.commands.rereading import Later, reread
 from seedrun.errors import Exit, SeedrunError, unknown
-from seedrun.metrics.patterns import MetricPattern
 from seedrun.model.manifest import Manifest
-from seedrun.model.results import Curves, Results, Revision
+from seedrun.model.results import Results, Revision
 from seedrun.store import Store
 from seedrun.store.bundle import read_bundle
 from seedrun.store.ledger import read_ledger
@@ -147,20 +146,12 @@ class Catalogue:
             chosen.update(r.id for r in self.runs if r.purpose != "final" and r.name in names)
         return [run for run in self.runs if run.id in chosen]
 
-    def results(self, revision: Revision, patterns: Sequence[MetricPattern] = ()) -> Results:
+    def results(self, revision: Revision, later: Later | None = None) -> Results:
         results = results_of(revision)
         results.plan = self.history.terms_for(revision)
         results.findings += procedure.findings_of(revision, self.history)
-        read_later = apply_patterns(results, revision, patterns, self.store)
-
-        def load_curves() -> Curves:
-            curves: Curves = defaultdict(dict)
-            for seed, run in sorted(revision.counted.items()):
-                for metric, curve in self.store.load_curves(run).items():
-                    curves[metric][seed] = curve
-            return dict(curves) | read_later
-
-        results.load_curves = load_curves
+        read_later = reread(results, revision, later, self.store) if later else {}
+        results.load_curves = lambda: self.store.curves_of(revision) | read_later
         return results
 
 

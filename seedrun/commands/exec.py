@@ -59,6 +59,12 @@ def command(
         str | None,
         typer.Option(metavar="METRIC", help="Rank by it, lowest first.", rich_help_panel=SEARCH),
     ] = None,
+    at: Annotated[
+        str | None,
+        typer.Option(
+            metavar="POINT", help="Rank at last:5 or best:METRIC.", rich_help_panel=SEARCH
+        ),
+    ] = None,
     store: StoreOption = None,
     format: FormatOption = Format.table,
 ) -> None:
@@ -77,6 +83,8 @@ def command(
         raise SeedrunError(
             "--maximize and --minimize rank a search; give one of them, with --grid."
         )
+    if at and not grid:
+        raise SeedrunError("In exec, --at ranks a search; otherwise give it to `seedrun report`.")
     experiment = experiment_of(words, name, options, whole)
     experiment.task, experiment.sweep.declared = task, of is not None
     if grid:
@@ -88,6 +96,7 @@ def command(
             Store.locate(store),
             format,
             metric=maximize or minimize,
+            at=at,
             direction="higher" if maximize else "lower" if minimize else None,
         )
     sweep.quiet |= format == Format.json

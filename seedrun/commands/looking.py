@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from seedrun.analysis.at import parse_at, taken_at
 from seedrun.analysis.checks.values import finite_values
 from seedrun.analysis.results import results_of
 from seedrun.analysis.selection import resolve
@@ -32,7 +33,9 @@ def run_looks(call: Call, terms: Terms, jobs: list[Job]) -> Ending:
         ending = call.run(due, len(due))
         if ending.exit_code:
             break
-        results = {each: own for each in active if (own := _results(call, each, seeds[:end]))}
+        results = {
+            each: own for each in active if (own := _results(call, each, seeds[:end], terms))
+        }
         if len(results) < len(active):
             say(f"look {number} waits for {name_seeds(step)}; then: {call.resume_command()}")
             break
@@ -49,10 +52,14 @@ def run_looks(call: Call, terms: Terms, jobs: list[Job]) -> Ending:
     return ending
 
 
-def _results(call: Call, experiment: Experiment, seeds: list[int]) -> Results | None:
+def _results(call: Call, experiment: Experiment, seeds: list[int], terms: Terms) -> Results | None:
     """None while runs are under way elsewhere."""
     revision = call.revision_of(experiment)
-    return results_of(revision) if revision and revision.counted.keys() >= set(seeds) else None
+    if not (revision and revision.counted.keys() >= set(seeds)):
+        return None
+    results = results_of(revision)
+    results.plan, results.load_curves = terms, lambda: call.store.curves_of(revision)
+    return taken_at([results], parse_at(terms.at), terms.directions)[0][0]
 
 
 def _is_open(terms: Terms, baseline: Results, candidate: Results, number: int) -> bool:

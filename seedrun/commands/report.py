@@ -11,7 +11,6 @@ from seedrun.analysis.checks.confounded import ASPECTS
 from seedrun.analysis.selection import directions_from
 from seedrun.commands import analysing
 from seedrun.commands.analysing import COMPARE, OUTPUT
-from seedrun.commands.hints import pattern_hints
 from seedrun.commands.output import FIGURE_SUFFIXES, is_figure, require_plot_extra, write_file
 from seedrun.commands.planning import record_report
 from seedrun.commands.shared import ColumnsOption, SourcesArgument, StoreOption
@@ -24,6 +23,7 @@ from seedrun.render.progress import say
 from seedrun.render.text import plain
 from seedrun.words import listed
 lazy from seedrun.analysis.report import build_report
+lazy from seedrun.execution.no_result import ways_to_read
 lazy from seedrun.render import figures
 
 GATE = "Gate a CI job"
@@ -32,6 +32,8 @@ GATE = "Gate a CI job"
 def command(
     sources: SourcesArgument = None,
     metric: analysing.MetricOption = None,
+    metrics_file: analysing.MetricsFileOption = None,
+    at: analysing.AtOption = None,
     only: analysing.OnlyOption = None,
     task: analysing.TasksOption = None,
     allow_missing: analysing.AllowMissingOption = False,
@@ -124,10 +126,11 @@ def command(
     analysing.check_finite("--margin", margin)
     _refuse_overwriting(output, sources or [])
     loaded, metrics = analysing.load(
-        store, sources, columns=columns, metrics=metric, only=only, tasks=task
+        store, sources, columns=columns, metrics=metric, only=only, tasks=task, files=metrics_file
     )
     options = ReportOptions(
         metrics=metrics,
+        at=at,
         baseline=baseline,
         against=None if against is None else parse_reference(against),
         directions=directions_from(maximize or [], minimize or []),
@@ -145,7 +148,7 @@ def command(
     if not report.metrics:
         finished = (own.revision for own in loaded.results if own.revision and own.revision.counted)
         if revision := next(finished, None):
-            for hint in pattern_hints(revision):
+            for hint in ways_to_read(next(iter(revision.counted.values())), revision.name):
                 say(hint)
     if report.refused:
         raise typer.Exit(Exit.REFUSED)

@@ -174,4 +174,5 @@ def _search(
         metric=table.metric,
         direction=plan.terms.directions.get(table.metric or ""),
         held_out=plan.terms.held_out,
+        at=plan.terms.at,
     )

@@ -6,7 +6,8 @@ from typing import NoReturn
 import msgspec
 import typer
 
-from seedrun.analysis.search import fresh_seeds, is_held_out, rank
+from seedrun.analysis.at import parse_at
+from seedrun.analysis.search import fresh_seeds, rank
 from seedrun.commands.output import print_json
 from seedrun.commands.shared import Format, flags_of, store_flags
 from seedrun.commands.sweeping import Call
@@ -14,6 +15,7 @@ from seedrun.commands.wrap_up import print_dry_run
 from seedrun.errors import Exit, SeedrunError
 from seedrun.execution.experiment import Experiment
 from seedrun.execution.grid import Grid, configurations
+from seedrun.metrics.names import is_held_out
 from seedrun.model.direction import Direction
 from seedrun.model.options import SweepOptions
 from seedrun.render.progress import say
@@ -33,7 +35,9 @@ def search(
     metric: str | None = None,
     direction: Direction | None = None,
     held_out: list[str] | None = None,
+    at: str | None = None,
 ) -> NoReturn:
+    point = parse_at(at)
     if metric and is_held_out(metric, held_out):
         raise SeedrunError(f"{metric} is held out; rank a search by a validation metric.")
     experiments = configurations(base, grid, seeds)
@@ -51,7 +55,7 @@ def search(
         say(ending.reason or f"nothing is ranked yet; to resume: {call.resume_command()}")
         raise typer.Exit(ending.exit_code)
 
-    ranking = rank(list(revisions.values()), metric, direction, held_out)
+    ranking = rank(list(revisions.values()), metric, direction, held_out, point, store.curves_of)
     best = ranking.standings[0]
     final = None
     if best.mean is not None:

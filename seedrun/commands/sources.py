@@ -1,7 +1,6 @@
 """From the names, globs and files on a command line to results."""
 
 import functools
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from seedrun.analysis.history import History
 from seedrun.commands.catalogue import Catalogue, file_and_name
 from seedrun.commands.planning import planned_results
-from seedrun.metrics.patterns import MetricPattern
+from seedrun.commands.rereading import Later
 from seedrun.model.results import Results, Revision
 from seedrun.store import Store
 from seedrun.store.bundle import is_bundle
@@ -37,7 +36,7 @@ def load_results(
     sources: list[str],
     *,
     columns: str | None = None,
-    patterns: Sequence[MetricPattern] = (),
+    later: Later | None = None,
 ) -> Loaded:
     """The results of each source in order, else of the plan's experiments, else of them all."""
     catalogue = Catalogue(store, reads_plans=True)
@@ -49,11 +48,11 @@ def load_results(
         for revision in revisions:
             if revision not in seen:
                 seen.add(revision)
-                loaded.results.append(catalogue.results(revision, patterns))
+                loaded.results.append(catalogue.results(revision, later))
                 _rename(loaded.results[-1], label or revision.name)
 
     if not sources:
-        load = functools.partial(catalogue.results, patterns=patterns)
+        load = functools.partial(catalogue.results, later=later)
         loaded.results += planned_results(catalogue.history, load)
         add([] if loaded.results else catalogue.everything())
     for source in dict.fromkeys(sources):
@@ -62,10 +61,10 @@ def load_results(
             loaded.named.add(source)
         elif is_piped(source):
             with saved(source) as copy:
-                files[source] = _read_file(loaded, str(copy), source, columns, patterns)
+                files[source] = _read_file(loaded, str(copy), source, columns, later)
             loaded.results += files[source]
         elif file_and_name(source)[0] or source.lower().endswith(_FILE_SUFFIXES):
-            files[source] = _read_file(loaded, source, source, columns, patterns)
+            files[source] = _read_file(loaded, source, source, columns, later)
             loaded.results += files[source]
         else:
             add(catalogue.matching(source))
@@ -76,14 +75,14 @@ def load_results(
 
 
 def _read_file(
-    loaded: Loaded, source: str, shown: str, columns: str | None, patterns: Sequence[MetricPattern]
+    loaded: Loaded, source: str, shown: str, columns: str | None, later: Later | None
 ) -> list[Results]:
     path, _ = file_and_name(source)
     if not (path and is_bundle(path)):
         return read_table(Path(source), parse_columns(columns), shown)
     bundle, name = loaded.home.resolve(source)
     exact = bundle.find(name)
-    found = [bundle.results(revision, patterns) for revision in exact or bundle.matching(name)]
+    found = [bundle.results(revision, later) for revision in exact or bundle.matching(name)]
     for results in found if exact else ():
         _rename(results, name)
         loaded.named.add(name)

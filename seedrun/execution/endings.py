@@ -1,12 +1,15 @@
 """How the script's Python processes ended, which a pipe or a shell script can hide."""
 
 import os
+from collections import Counter
 
 import msgspec
 
 
 class _Process(msgspec.Struct):
     script: str
+    # A digest of the script and its arguments.
+    command: str
     is_background: bool
     # None until it says that it ends, and then empty if it ended well.
     failure: str | None = None
@@ -21,8 +24,8 @@ class Endings:
         # The scripts of the processes that the seed can have reached.
         self._random: set[str] = set()
 
-    def on_began(self, pid: str, script: str, is_background: str) -> None:
-        self._processes.append(_Process(script, is_background == "1"))
+    def on_began(self, pid: str, script: str, command: str, is_background: str) -> None:
+        self._processes.append(_Process(script, command, is_background == "1"))
         self._by_pid[pid] = self._processes[-1]
 
     def on_ended(self, pid: str, failure: str, has_drawn: str) -> None:
@@ -35,6 +38,12 @@ class Endings:
     def were_all_seen(self) -> bool:
         """Whether each process lived to report its last draws."""
         return all(p.failure is not None or p.is_background for p in self._processes)
+
+    def programs(self) -> int:
+        """How many different commands ran that may each be an experiment."""
+        commands = {p.command: p.script for p in self._processes if p.failure == ""}
+        uses = Counter(script for script in commands.values() if script[:1] != "-")
+        return max(1, sum(n for script, n in uses.items() if n > 1 or script in self._random))
 
     def failure(self) -> str | None:
         """The failure of a script that the run's results rest on, in words."""

@@ -12,6 +12,7 @@ import msgspec
 from seedrun.errors import Exit
 from seedrun.execution import stdin
 from seedrun.execution.experiment import Experiment, Job
+from seedrun.execution.no_result import early_warning
 from seedrun.execution.process import GRACE_SECONDS, Guard
 from seedrun.execution.run import Attempt
 from seedrun.execution.warm import cold_remark
@@ -131,6 +132,10 @@ class LocalSweep:
         if (remark := cold_remark(run)) and remark not in self._remarks:
             self._remarks.add(remark)
             self._progress.say(remark)
+        is_first = run.status == "finished" and not watch.has_finished
+        if is_first and self._progress.begun < self._progress.total:
+            for line in early_warning(run):
+                self._progress.say(line)
         if attempt.refusal:
             self._ending.stop(Exit.USAGE, attempt.refusal)
         elif watch.is_refused_after(run):

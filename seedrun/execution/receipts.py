@@ -110,10 +110,21 @@ class _Reader:
         self.seen.missed.add(path)
 
     def on_write(self, path: str, mode: str, origin: str) -> None:
+        if mode == "replace":
+            self.seen.appended_at.pop(path, None)
         if self.origins.get(path) != "seeded":
             self.origins[path] = origin
         if origin != "temporary" and self.seen.writes.get(path) != "replace":
             self.seen.writes[path] = cast(WriteMode, mode)
+
+    def on_appending(self, path: str, size: str) -> None:
+        if path not in self.origins:
+            self.seen.appended_at.setdefault(path, int(size))
+
+    def on_redirected(self, path: str, size: str) -> None:
+        self.seen.appended_at.setdefault(path, int(size))
+        if path not in self.seen.redirected:
+            self.seen.redirected.append(path)
 
     def on_listed(self, folder: str, pattern: str, *entries: str) -> None:
         self.seen.listings.setdefault((folder, pattern), set()).update(entries)
@@ -146,7 +157,7 @@ class _Reader:
         seen = self.seen
         seen.interpreter = seen.interpreter or self.latest_interpreter
         seen.models = self.models.finish()
-        seen.failure = self.endings.failure()
+        seen.failure, seen.programs = self.endings.failure(), self.endings.programs()
         is_whole = self.endings.were_all_seen and _SEEDING.isdisjoint(seen.faults)
         self.sources.finish(seen, bool(seen.interpreter) and is_whole)
         self._finish_writes()

@@ -14,10 +14,9 @@ from seedrun.execution.experiment import Experiment, Job
 from seedrun.execution.probes import Probes
 from seedrun.execution.process import Guard, Launch, Outcome
 from seedrun.execution.relay import Relay
+from seedrun.execution.run_metrics import FilesBefore, files_before, read_metrics
 from seedrun.execution.survey import Survey, Surveyor
 from seedrun.execution.wrappers import lost_hook
-from seedrun.metrics.collect import collect
-from seedrun.metrics.files import Snapshot, snapshot
 from seedrun.metrics.logs import last_lines
 from seedrun.model.captured import Environment
 from seedrun.model.inputs import changes
@@ -37,7 +36,7 @@ class Attempt(msgspec.Struct):
     run: Manifest
     survey: Survey
     launch: Launch
-    metrics_files: Snapshot
+    metrics_files: FilesBefore
     # Why the hook would not let the script go on.
     refusal: str | None = None
 
@@ -100,8 +99,8 @@ class Runner:
             launch, run.start = self._starter.arrange(job, launch)
             self._surveyor.describe_start(run, survey, environment)
             self._store.save(run)
-        patterns = [inject.fill(path, job, files) for path in experiment.options.metrics_file]
-        return Attempt(job, run, survey, launch, snapshot(patterns, cwd))
+        before = files_before(job, files, self._store, is_alone=has_stdin)
+        return Attempt(job, run, survey, launch, before)
 
     def perform(
         self, attempt: Attempt, guard: Guard, echoes: Sequence[Echo], *, is_last: bool
@@ -124,8 +123,8 @@ class Runner:
         for log, relay in zip(files.logs, relays, strict=True):
             if relay.log_error:
                 run.missing[log.name] = f"it is cut short ({relay.log_error})"
-        self._read_metrics(attempt, relays)
         seen = receipts.read(files.receipts)
+        read_metrics(run, attempt.job, attempt.metrics_files, relays, seen, self._store)
         # The manifest keeps what they say, with secrets masked.
         for path in (files.receipts, files.calls):
             path.unlink(missing_ok=True)
@@ -192,24 +191,6 @@ class Runner:
         ):
             run.missing["hook"], run.seeding.sources = storable(lost.why), None
             run.seeding.is_cut_off = not (lost.is_seed_read or "argv" in run.seeding.via)
-
-    def _read_metrics(self, attempt: Attempt, relays: Sequence[Relay]) -> None:
-        run, files = attempt.run, RunFiles.of(attempt.run)
-        written, problems = attempt.metrics_files.written()
-        # In a log that is cut short, the last value is not the run's last.
-        logs = () if any(relay.log_error for relay in relays) else files.logs
-        scanned = {relay.path: relay.scanned for relay in relays if relay.scanned}
-        found = collect(logs, files.metrics, written, self.experiment.patterns, scanned=scanned)
-        run.metrics = {name: curve.values[-1] for name, curve in found.curves.items()}
-        run.metric_sources = found.sources
-        run.metric_problems = self._masked([*problems, *found.problems])
-        if not logs:
-            run.metric_problems.append("The log could not be saved, so nothing printed was read.")
-        if curves := {name: c for name, c in found.curves.items() if len(c.values) > 1}:
-            try:
-                self._store.save_curves(run, curves)
-            except OSError as error:
-                run.missing["curves"] = str(error.strerror)
 
     def _ending(self, outcome: Outcome, files: RunFiles, kills: int) -> tuple[Status, str | None]:
         code = outcome.exit_code

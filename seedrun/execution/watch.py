@@ -21,7 +21,7 @@ class Watch:
         self._first_runs: list[Manifest] = []
         # Of the last run that finished; until one has, of the last that was seen at all.
         self._inputs: dict[str, str] = {}
-        self._has_finished = False
+        self.has_finished = False
 
     def changed_inputs(self, survey: Survey) -> list[str]:
         if not self._inputs:
@@ -34,11 +34,11 @@ class Watch:
     def is_refused_after(self, run: Manifest) -> bool:
         """Whether more runs would only add to a result that must be refused."""
         if run.status != "finished":
-            if not self._has_finished:
+            if not self.has_finished:
                 self._inputs = run.inputs
             return False
-        is_mixed = self._has_finished and any(differing(self._inputs, run.inputs))
-        self._inputs, self._has_finished = run.inputs, True
+        is_mixed = self.has_finished and any(differing(self._inputs, run.inputs))
+        self._inputs, self.has_finished = run.inputs, True
         if is_mixed or len(self._first_runs) == CHECKED_AFTER[-1] or run.purpose != "final":
             return is_mixed
         self._first_runs.append(run)

@@ -3,9 +3,12 @@
 import glob
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+from seedrun.project import storable
 
 _SAMPLE_BYTES = 1 << 16
 
@@ -28,7 +31,8 @@ class _State(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    patterns: Sequence[str]
+    # For each pattern, a function that finds its files.
+    finders: dict[str, Callable[[], Iterable[Path]]]
     cwd: Path
     before: dict[Path, _State]
 
@@ -36,12 +40,12 @@ class Snapshot(NamedTuple):
         """What the run wrote, and a problem for each pattern under which it wrote nothing."""
         files: dict[Path, Written] = {}
         problems = []
-        for pattern in self.patterns:
-            states = _states(pattern, self.cwd)
+        for pattern, find in self.finders.items():
+            states = _states(find())
             fresh = [path for path, state in states.items() if state != self.before.get(path)]
             for path in fresh:
                 name = path.relative_to(self.cwd) if path.is_relative_to(self.cwd) else path
-                files[path] = Written(path, str(name), self._start(path, states[path]))
+                files[path] = Written(path, storable(str(name)), self._start(path, states[path]))
             if not states:
                 problems.append(f"The run wrote no file that matches --metrics-file {pattern}.")
             elif not fresh:
@@ -62,8 +66,13 @@ class Snapshot(NamedTuple):
 
 def snapshot(patterns: Sequence[str], cwd: Path) -> Snapshot:
     """Take this before the run starts."""
-    before = {path: state for pattern in patterns for path, state in _states(pattern, cwd).items()}
-    return Snapshot(patterns, cwd, before)
+    before = _states(path for pattern in patterns for path in _matches(pattern, cwd))
+    return Snapshot({pattern: partial(_matches, pattern, cwd) for pattern in patterns}, cwd, before)
+
+
+def snapshot_of(find: Callable[[], Iterable[Path]], cwd: Path) -> Snapshot:
+    """The same, of the files that a function finds."""
+    return Snapshot({"": find}, cwd, _states(find()))
 
 
 def _expand(path: Path) -> list[Path]:
@@ -71,13 +80,17 @@ def _expand(path: Path) -> list[Path]:
     return sorted(path.rglob("*tfevents*")) if path.is_dir() else [path]
 
 
-def _states(pattern: str, cwd: Path) -> dict[Path, _State]:
+def _matches(pattern: str, cwd: Path) -> list[Path]:
     pattern = os.path.expanduser(pattern)
     # A name with brackets in it may be meant as it stands.
     exact = os.path.exists(cwd / pattern)
     names = [pattern] if exact else sorted(glob.glob(pattern, root_dir=cwd, recursive=True))
+    return [path for name in names for path in _expand(cwd / name)]
+
+
+def _states(paths: Iterable[Path]) -> dict[Path, _State]:
     states = {}
-    for path in (path for name in names for path in _expand(cwd / name)):
+    for path in paths:
         try:
             if path.is_file():
                 stat = path.stat()

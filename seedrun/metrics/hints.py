@@ -26,6 +26,11 @@ def likely_lines(logs: Sequence[Path]) -> list[tuple[str, str]]:
     return [(line, flag) for flag, (_, line) in by_score[:_MOST]]
 
 
+def last_printed(logs: Sequence[Path]) -> str:
+    lines = (line.strip() for log in logs for line in reversed(_short_lines(log)))
+    return next(filter(None, lines), "")
+
+
 def _short_lines(log: Path) -> list[str]:
     lines = last_lines(log, _TAIL_BYTES)[-_MOST_LINES:] if os.path.isfile(log) else []
     return [line for line in lines if len(line) <= _LONGEST and line.expandtabs().isprintable()]

@@ -1,8 +1,10 @@
 """What a metric's name says about it."""
 
+import fnmatch
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from seedrun.model.direction import Direction
@@ -34,11 +36,9 @@ _UNCLEAR = word_set(
     """neg negative minus gap diff delta drop change ratio reduction decrease improvement std var
     variance anomaly risk toxicity bias z attack forgetting"""
 )
-_SETTING_MARKS = word_set(
-    """target threshold thresh thres weight coef coeff coefficient lambda scale patience tol
-    tolerance smoothing config args hparams enable disable"""
-)
-_COUNTER_MARKS = word_set("n num number count stderr sem support")
+_COUNTER_MARKS = word_set("n num number count support")
+# These vary with the seed, but describe the training or the estimate and not the model.
+_DIAGNOSTICS = word_set("stderr sem grad gnorm scale threshold")
 _TIMING = word_set(
     """time times runtime seconds second secs sec ms minutes hours elapsed duration eta took fps
     sps ips wps throughput speed latency memory mem ram vram rss mb gb mib gib mfu flos flops
@@ -54,7 +54,7 @@ _COUNTERS = word_set(
     """epoch epochs ep step steps iter iters iteration iterations it itr timestep timesteps batch
     batches episode episodes round rounds fold trial run seed seeds pid rank id idx index version
     port params parameters param samples examples images tokens rows classes features updates
-    modules status code line exit progress grad gnorm len length total vocab job task process
+    modules status code line exit progress len length total vocab job task process
     시드 에폭 种子 эпоха"""
 )
 _SPLITS = {
@@ -64,6 +64,14 @@ _SPLITS = {
     ),
     **dict.fromkeys(word_set("train training trn rollout 학습 训练"), "train"),
 }
+# The best of many evaluations flatters, and a spread or one class is not the result itself.
+_ASIDES = word_set("best max min highest lowest std class fold row")
+_SUMMARIES = word_set("final average avg mean overall")
+_QUALIFIERS = _ASIDES | _SUMMARIES | word_set("result results set performance metric")
+# Each tells half of what an F-score does, or is the easier twin of another metric.
+_PARTIAL = word_set("precision prec recall sensitivity specificity ar top5 acc5")
+# The ranks that `data_rank` gives where nothing says which data a metric is of.
+UNSPLIT, UNSPLIT_LOSS = 2, 2.5
 # The keys that say, in a record or row, which data its values are of and which metric `value` is.
 SPLIT_KEYS = ("split", "phase", "mode", "stage")
 METRIC_KEYS = ("metric", "tag", "key", "name")
@@ -95,11 +103,25 @@ def step_rank(name: str) -> int | None:
 @lru_cache(maxsize=4096)
 def split(name: str) -> str | None:
     """`test`, `val` or `train`, if the name says which data it was measured on."""
-    return next(filter(None, map(_SPLITS.get, words(name))), None)
+    found = list(filter(None, map(_SPLITS.get, words(name))))
+    # In `eval/test_acc` and `best_val_test_acc`, validation only says when.
+    return "test" if found[:1] == ["val"] and "test" in found else next(iter(found), None)
 
 
-def is_held_out(name: str) -> bool:
-    return split(name) == "test"
+def is_held_out(name: str, patterns: Sequence[str] | None = None) -> bool:
+    """`patterns` are a plan's names or globs, which take the place of the name's own words."""
+    if patterns is None:
+        return split(name) == "test"
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def is_evaluation(name: str) -> bool:
+    """Whether the name is just that of held-out data, as in `Final test: 72.9`."""
+    parts = set(words(name))
+    is_count = not _COUNTER_MARKS.isdisjoint(parts) or not _SETTINGS.isdisjoint(parts)
+    rest = {word for word in parts if not (word in _SPLITS or word.isdigit())}
+    is_over = bool(rest & {"over", "on", "of"})
+    return split(name) in ("test", "val") and not is_count and (is_over or rest <= _QUALIFIERS)
 
 
 @lru_cache(maxsize=4096)
@@ -139,7 +161,7 @@ def role(name: str) -> Role:
     """Unknown names are results."""
     parts = words(name)
     own = words(name.rpartition("/")[2])
-    if not _SETTING_MARKS.isdisjoint(own):
+    if not _DIAGNOSTICS.isdisjoint(own):
         return "setting"
     if not _COUNTER_MARKS.isdisjoint(own) or name.endswith(("at_epoch", "at_step")):
         return "counter"
@@ -156,14 +178,42 @@ def role(name: str) -> Role:
 
 
 def ranked(names: Iterable[str]) -> list[str]:
-    """The results among `names`, the most headline first; ties keep their order."""
-    return sorted((name for name in names if role(name) == "result"), key=_prominence)
+    """The results among `names`, by their words alone. `leading.rank` also has the evidence."""
+
+    def prominence(name: str) -> tuple[object, ...]:
+        data = data_rank(name, split(name))
+        return is_aside(name), int(data), not is_measure(name), kind_rank(name), details(name)
+
+    return sorted((name for name in names if role(name) == "result"), key=prominence)
 
 
-def _prominence(name: str) -> tuple[bool, int, bool, int, bool]:
+def is_aside(name: str) -> bool:
     parts = words(name)
-    # The best of many evaluations flatters, and a spread or one class is not the result itself.
-    aside = not {"best", "max", "min", "std", "class", "fold", "cv", "row"}.isdisjoint(parts)
-    data = ["test", "val", None, "train"].index(split(name))
-    kind = 0 if not _HEADLINE.isdisjoint(parts) else 1 if direction(name) == "higher" else 2
-    return aside, data, not is_measure(name), kind, {"final", "average", "mean"}.isdisjoint(parts)
+    # `test_acc_at_best_val` is chosen by other data, as it should be.
+    is_chosen_apart = {"test", "val"} <= {_SPLITS.get(word) for word in parts}
+    is_one_fold = any(a == "cv" and b.isdigit() for a, b in pairwise(parts))
+    return is_one_fold or not (is_chosen_apart or _ASIDES.isdisjoint(parts))
+
+
+def data_rank(name: str, data: str | None) -> float:
+    """Test comes first and training last. A loss is only a means, so it gives way more easily."""
+    is_loss = any(word.endswith("loss") for word in words(name))
+    if data == "val":
+        return (UNSPLIT + UNSPLIT_LOSS) / 2 if is_loss else 1
+    return {"test": 0, "train": 3}.get(data or "", UNSPLIT_LOSS if is_loss else UNSPLIT)
+
+
+def kind_rank(name: str) -> int:
+    parts = set(words(name))
+    if parts & _PARTIAL and "average" not in parts:
+        return 2
+    if parts & _HEADLINE:
+        return 0
+    return 1 if direction(name) == "higher" or not is_measure(name) else 3
+
+
+def details(name: str) -> tuple[bool, bool]:
+    """Between equals, a summary comes first, and a name that says no more than the measure."""
+    parts = words(name)
+    is_plain = all(_leaning(word) or word in _SPLITS or word in _QUALIFIERS for word in parts)
+    return _SUMMARIES.isdisjoint(parts), not is_plain

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Collection, Iterable
-from itertools import compress
+from itertools import compress, pairwise
 from math import isfinite, isnan, nan
 from operator import le
 
@@ -118,6 +118,12 @@ class Series:
             steps = list(self.all_positions())
         return steps, values, self.count
 
+    def largest_uneven_gap(self) -> float:
+        """Between the last steps, if they are uneven. Such runs end on different steps."""
+        steps = [step for step in self.steps[-LAST_POINTS:] if not isnan(step)]
+        gaps = {round(after - before, 6) for before, after in pairwise(steps)}
+        return max(gaps) if len(gaps) > 3 else 0
+
     @property
     def has_steps(self) -> bool:
         steps = list(self.steps)
@@ -126,7 +132,7 @@ class Series:
 
 def _is_axis(steps: list[float]) -> bool:
     """Not if steps are absent, restart with each epoch, or mostly repeat."""
-    is_ordered = isfinite(sum(steps)) and all(map(le, steps, steps[1:]))
+    is_ordered = isfinite(sum(steps)) and all(map(le, steps[:-1], steps[1:], strict=True))
     return is_ordered and (len(steps) < 3 or len(set(steps)) > 0.6 * len(steps))
 
 

@@ -28,6 +28,7 @@ class Terms(msgspec.Struct, kw_only=True, omit_defaults=True):
     metric: str | None = None
     directions: dict[str, Direction] = {}
     margin: float | None = None
+    at: str | None = None
     baseline: str
     # Names or globs. None leaves it to each metric's name.
     held_out: list[str] | None = None

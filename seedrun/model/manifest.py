@@ -19,6 +19,9 @@ UNFINISHED = "pending", "running"
 # Only `final` runs enter an aggregate.
 type Purpose = Literal["final", "search", "verify", "variance"]
 type WriteMode = Literal["replace", "append"]
+# own: `seedrun.log`. file: `--metrics-file`. pattern: `--metric`. logged: a tracker's call.
+# found: a file that nobody named.
+type MetricKind = Literal["own", "file", "pattern", "printed", "logged", "found"]
 type Agreement = Literal["identical", "close", "different"]
 
 
@@ -41,11 +44,43 @@ class Start(msgspec.Struct, kw_only=True):
 
 
 class MetricSource(msgspec.Struct, kw_only=True):
-    """Where a metric's last value was read, and how long its curve is."""
+    """Where a metric's last value was read, and what that place says about it."""
 
     where: str
     points: int = 1
     last_step: float | None = None
+    kind: MetricKind = "printed"
+    # The line, and the data that it or its heading names: `test`, `val` or `train`.
+    text: str = ""
+    split: str = ""
+    is_in_bar: bool = False
+    # True for a value that was given once, before any curve began.
+    is_before_curves: bool = False
+    # False where the points are only numbered.
+    has_steps: bool = True
+    # The largest gap between steps, if they are uneven.
+    step_gap: float = 0
+    # The step at which a validation metric was best, if it clearly fell after that.
+    peak_step: float | None = None
+
+    @property
+    def file(self) -> str:
+        return self.where.rpartition(":")[0] if self.line else self.where
+
+    @property
+    def line(self) -> int:
+        _, colon, number = self.where.rpartition(":")
+        return int(number) if colon and number.isdecimal() else 0
+
+
+class ResultFile(msgspec.Struct, kw_only=True):
+    """A small file of results or a log that the run wrote."""
+
+    path: str
+    # Where it lies in the run's directory. Bundles do not hold it.
+    copy: str
+    # The bytes before this are from earlier runs.
+    start: int = 0
 
 
 class Sweep(msgspec.Struct, kw_only=True):
@@ -156,6 +191,9 @@ class Manifest(msgspec.Struct, kw_only=True):
     metrics: dict[str, Number] = {}
     metric_sources: dict[str, MetricSource] = {}
     metric_problems: list[str] = []
+    metric_notes: list[str] = []
+    # None before version 0.2, which read neither trackers nor unnamed files.
+    result_files: list[ResultFile] | None = None
     verification: Verification | None = None
     # What could not be captured, and why.
     missing: dict[str, str] = {}

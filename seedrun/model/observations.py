@@ -35,6 +35,12 @@ class Observations(msgspec.Struct):
     # Files that it looked for by name, and that were not there.
     missed: set[str] = set()
     writes: dict[str, WriteMode] = {}
+    # The size of a file before the run first appended to it.
+    appended_at: dict[str, int] = {}
+    # The files that a wrapper sent the script's output to.
+    redirected: list[str] = []
+    # How many different experiments a wrapper ran in turn.
+    programs: int = 1
     # For a folder and a glob, `*` if there was none, all its entries. Folders end in a slash.
     listings: dict[tuple[str, str], set[str]] = {}
     # Names that the project's own code looked up in the environment, set or not.

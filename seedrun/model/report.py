@@ -31,6 +31,9 @@ class ReportOptions(msgspec.Struct, kw_only=True, frozen=True):
     metrics: list[str] = []
     # A plan's primary metric, which leaves the others shown.
     primary: str | None = None
+    # As `--at` takes it, and the metric whose best step that chooses.
+    at: str | None = None
+    chooser: str | None = None
     baseline: str | None = None
     against: Reference | None = None
     directions: dict[str, Direction] = {}
@@ -45,11 +48,16 @@ class ReportOptions(msgspec.Struct, kw_only=True, frozen=True):
     named: frozenset[str] = frozenset()
 
 
-class Metric(msgspec.Struct):
+class Metric(msgspec.Struct, omit_defaults=True):
     name: str
     direction: Direction | None
     # The primary metric decides. Context is counters, timings and settings: JSON and CSV only.
     role: Literal["primary", "exploratory", "context"]
+    # For the primary metric: the line or file that it came from, and one that nearly led.
+    source: str | None = None
+    runner_up: str | None = None
+    # True if nobody named it and every run gave the same value. Then it shows no equivalence.
+    is_constant: bool = False
 
 
 class Summary(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -194,6 +202,8 @@ class Report(Document, kw_only=True):
     # Of code, data, packages and hardware, those that differ. None where runs were not compared.
     differs: list[str] | None
     margin: float | None
+    # Which point of each curve is the result.
+    at: str = "last"
     gate: Gate | None
     # Something that was asked for is missing from the report, or everything is.
     refused: bool

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from seedrun.model.ledger import Terms
-from seedrun.model.manifest import Manifest
+from seedrun.model.manifest import Manifest, MetricSource
 from seedrun.model.numbers import Curve
 
 type Level = Literal["note", "warning", "error"]
@@ -74,6 +74,8 @@ class Results:
     absent: dict[int, str] = field(default_factory=dict)
     # Metric, then seed: the step of the last value, where there is a curve.
     last_steps: dict[str, dict[int, float]] = field(default_factory=dict)
+    # By metric, as the first run that has it shows. Empty for a table.
+    sources: dict[str, MetricSource] = field(default_factory=dict)
     # Curves are large and seldom wanted, so they are read on demand.
     load_curves: Callable[[], Curves] = dict
     # None for a table.

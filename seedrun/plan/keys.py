@@ -74,6 +74,9 @@ class _Plan(Struct, kw_only=True, forbid_unknown_fields=True):
     margin: Annotated[
         float | None, Meta(description="The largest difference that does not matter.")
     ] = None
+    at: Annotated[
+        str | None, Meta(description="The point on each curve: last, last:5 or best:val_acc.")
+    ] = None
     baseline: Annotated[str | None, Meta(description="The first experiment by default.")] = None
     held_out: Annotated[
         Names | None, Meta(description="Metrics that a search hides; test… by default. Takes *.")

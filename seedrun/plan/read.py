@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from seedrun.analysis.at import parse_at
 from seedrun.analysis.checks.values import SEEDS_FOR_VERDICT
 from seedrun.analysis.selection import directions_from
 from seedrun.errors import SeedrunError, unknown
@@ -71,6 +72,7 @@ def _plan(path: Path, keys: Any) -> Plan:
         metric=metric or None,
         directions=directions_from(as_list(keys.maximize), as_list(keys.minimize)),
         margin=keys.margin,
+        at=None if keys.at is None else str(parse_at(keys.at)),
         baseline=keys.baseline or next(iter(keys.experiments), ""),
         held_out=None if keys.held_out is None else sorted(as_list(keys.held_out)),
         arms=_arms(keys, shared),

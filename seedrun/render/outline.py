@@ -9,7 +9,7 @@ from seedrun.render.blocks import Block, Heading, Notice, Paragraph, Span
 from seedrun.render.notices import finding_notices
 from seedrun.render.tables import Panel
 from seedrun.seeds import name_seeds
-from seedrun.words import listed, with_task
+from seedrun.words import evidence, listed, with_task
 
 # Past these, detail would bury the result, and it waits for `--per-seed` or `--task`.
 MOST_SEEDS = 10
@@ -47,7 +47,10 @@ def results(report: Report, *, per_seed: bool = False) -> Iterator[Block]:
 
 def footnotes(report: Report) -> Iterator[Block]:
     context = [metric.name for metric in report.metrics if metric.role == "context"]
+    leaders = [metric for metric in report.shown if metric.source or metric.runner_up]
     lines = [
+        *(f"{m.name}: {evidence(m.source, m.runner_up)}" for m in leaders),
+        wording.at_line(report.at),
         wording.provenance_line(report),
         f"also recorded: {listed(context, most=8)} (see --metric)" if context else "",
         report.scope if report.comparisons else "",

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
+from seedrun.metrics.leading import ranked_in
 from seedrun.metrics.names import ranked
 from seedrun.model.manifest import Manifest
 from seedrun.model.numbers import Number
@@ -151,7 +152,9 @@ def headline(run: Manifest, metrics: Mapping[str, Number]) -> str:
     # A search shows only the metric that it ranks by, once it is over.
     if run.purpose == "search":
         return ""
-    return ", ".join(f"{name} {float(metrics[name]):.6g}" for name in ranked(list(metrics))[:2])
+    # A run that is under way has only its latest lines to go by.
+    names = ranked_in(run) if metrics is run.metrics else ranked(metrics)
+    return ", ".join(f"{name} {float(metrics[name]):.6g}" for name in names[:2])
 
 
 def _is_one_screen() -> bool:

@@ -8,7 +8,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from seedrun.analysis.overview import Overview, Row
-from seedrun.metrics.names import ranked
+from seedrun.metrics.leading import ranked_in
 from seedrun.model.captured import Environment
 from seedrun.model.document import FORMAT
 from seedrun.model.inputs import split_key
@@ -18,7 +18,7 @@ from seedrun.model.results import Revision
 from seedrun.render.digits import mean_std
 from seedrun.render.progress import headline
 from seedrun.render.text import aligned, duration, plain, size, wrapped
-from seedrun.words import counted, listed, to_the_minute, with_task
+from seedrun.words import counted, evidence, listed, to_the_minute, with_task
 
 MOST_VALUES = 20
 _NO_BREAK = "\N{NO-BREAK SPACE}"
@@ -64,6 +64,8 @@ def summary_lines(overview: Overview) -> list[str]:
     heads = aligned([[row.metric, aggregate(row)] for row in overview.rows])
     for head, row in zip(heads, overview.rows, strict=True):
         lines += [f"  {head}", *_value_lines(row)]
+        if row is overview.rows[0] and overview.origin:
+            lines += wrapped(f"    {plain(evidence(overview.origin, overview.runner_up))}", " " * 6)
     if overview.more:
         lines.append(f"  and {overview.more} more")
     return lines
@@ -116,9 +118,10 @@ def setup_lines(run: Manifest, *, in_full: bool) -> list[str]:
     rows += [("machine", _machine(run.environment))] if run.environment.host else []
     rows += [("slurm", _slurm_task(run.slurm))] if run.slurm and in_full else []
     rows += [("missing", f"{what}: {why}") for what, why in run.missing.items()]
+    leaders = ranked_in(run)[:3]
     for metric, value in run.metrics.items():
         source = run.metric_sources.get(metric)
-        if source and (in_full or metric in ranked(run.metrics)[:3]):
+        if source and (in_full or metric in leaders):
             shown = f" = {value}" if in_full else ""
             rows.append(("metric", f"{metric}{shown}  from {source.where}"))
     if in_full:

@@ -169,3 +169,11 @@ def provenance_line(report: Report) -> str:
 
 def short_checksum(checksum: str) -> str:
     return f"{abridged(checksum, 4)}…"
+
+
+def at_line(at: str) -> str:
+    """Empty for the last point, which needs no remark."""
+    kind, _, value = at.partition(":")
+    if kind == "best":
+        return f"Each curve is taken at the step where {value} was best."
+    return f"Each value is the mean of its curve's last {value} points." if value else ""

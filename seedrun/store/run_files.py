@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from seedrun.child._seedrun.run import CALLS
+from seedrun.child._seedrun.run import CALLS, LOGGED
 from seedrun.model.manifest import Manifest
 
 MANIFEST = "manifest.json"
@@ -55,6 +55,16 @@ class RunFiles(msgspec.Struct, frozen=True):
     def calls(self) -> Path:
         """The hook's line for each call of a model."""
         return Path(f"{self.receipts}{CALLS}")
+
+    @property
+    def logged(self) -> Path:
+        """The hook's line for each call of a tracker."""
+        return Path(f"{self.receipts}{LOGGED}")
+
+    @property
+    def kept(self) -> Path:
+        """Copies of the small result files and logs that the run wrote elsewhere."""
+        return self.directory / "files"
 
     @property
     def heartbeat(self) -> Path:

@@ -14,7 +14,7 @@ from seedrun.errors import SeedrunError
 from seedrun.model.checksum import digest
 from seedrun.model.manifest import FORMAT, UNFINISHED, Manifest
 from seedrun.model.numbers import Curve
-from seedrun.model.results import Finding
+from seedrun.model.results import Curves, Finding, Revision
 from seedrun.project import Project
 from seedrun.store.disk import entries, link_if_equal, write_atomically
 from seedrun.store.liveness import is_abandoned
@@ -166,6 +166,13 @@ class Store:
             return {}
         except ValueError as error:
             raise SeedrunError(f"{path} is damaged ({error}); delete it to go on.") from None
+
+    def curves_of(self, revision: Revision) -> Curves:
+        curves: Curves = {}
+        for seed, run in sorted(revision.counted.items()):
+            for metric, curve in self.load_curves(run).items():
+                curves.setdefault(metric, {})[seed] = curve
+        return curves
 
     def load(self, name: str | None = None) -> list[Manifest]:
         """Every attempt, or those under one name, oldest first."""

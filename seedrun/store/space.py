@@ -13,7 +13,8 @@ def free(run: Manifest, *, pretend: bool = False) -> int:
     """Delete a run's logs and outputs, and give their size. Links are never followed."""
     files = RunFiles.of(run)
     total = 0
-    for path in filter(os.path.lexists, (*files.logs, files.output, files.receipts, files.calls)):
+    left_by_hook = files.receipts, files.calls, files.logged
+    for path in filter(os.path.lexists, (*files.logs, files.output, files.kept, *left_by_hook)):
         is_folder = path.is_dir() and not path.is_symlink()
         total += _folder_bytes(path, unlock=not pretend) if is_folder else path.lstat().st_size
         if not pretend:

@@ -22,7 +22,7 @@ def test_order_of_trust(run):
 
 
 def test_absent_files_are_no_problem(tmp_path):
-    assert collect([tmp_path / "stdout.log"], tmp_path / "own", [], []) == ({}, {}, [])
+    assert collect([tmp_path / "stdout.log"], tmp_path / "own", [], []) == ({}, {}, [], [])
 
 
 def test_a_malformed_file_lets_nothing_less_trusted_pass(run):

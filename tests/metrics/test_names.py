@@ -22,10 +22,10 @@ def test_direction(expected, names):
 @pytest.mark.parametrize(
     ("expected", "names"),
     [
-        ("result", "acc epoch_loss train_loss_step extra_sleep weighted_avg_recall"),
-        ("counter", "epoch step seed n_params pid grad_norm n_errors"),
+        ("result", "acc epoch_loss train_loss_step target_acc extra_sleep weighted_avg_recall"),
+        ("counter", "epoch step seed n_params pid n_errors"),
         ("timing", "seconds it_per_s memory eta eval_runtime loss_time time/fps"),
-        ("setting", "lr batch_size dropout target_acc loss_scale weight_decay"),
+        ("setting", "lr batch_size dropout grad_norm loss_scale weight_decay"),
     ],
 )
 def test_role(expected, names):

@@ -41,3 +41,6 @@ def check(revision: Revision) -> Iterator[Finding]:
     for problem in list(seeds)[:MOST_PROBLEMS]:
         message = f"In {name_seeds(seeds[problem])}: {problem}"
         yield revision.finding("metric-unreadable", "warning", message)
+    notes = (note for run in revision.counted.values() for note in run.metric_notes)
+    for note in list(dict.fromkeys(notes))[:MOST_PROBLEMS]:
+        yield revision.finding("table-read", "note", note)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from seedrun.analysis.spread import mean_and_std
+from seedrun.metrics.leading import rank, split_of
 from seedrun.metrics.names import role
 from seedrun.model.results import Finding, Level, Results, errors_in
 from seedrun.seeds import name_seeds
@@ -122,7 +123,12 @@ def _has_too_few_digits(values: list[float], std: float) -> bool:
 def _steps(results: Results, metric: str) -> Iterator[Finding]:
     steps = results.last_steps.get(metric, {})
     longest = max(steps.values(), default=0)
-    if short := [seed for seed, step in steps.items() if step < longest]:
+    short = [seed for seed, step in steps.items() if step < longest]
+    slack = _slack(results, metric) if short else 0
+    short = [seed for seed in short if steps[seed] < longest - slack]
+    source = results.sources.get(metric)
+    # Without steps, a count of episodes or of a bar's frames differs from run to run by itself.
+    if short and (not source or source.has_steps or len(short) < len(steps) / 2):
         earliest = min(steps.values())
         when = "at" if all(steps[seed] == earliest for seed in short) else "as early as"
         message = (
@@ -130,3 +136,26 @@ def _steps(results: Results, metric: str) -> Iterator[Finding]:
             f"at {longest:.12g}. Unless that is early stopping, run the experiment again."
         )
         yield results.finding("truncated", "warning", message)
+
+
+def _slack(results: Results, metric: str) -> float:
+    """How far apart the last steps may lie where steps are uneven, as the ends of episodes are."""
+    runs = results.revision.counted.values() if results.revision else ()
+    gaps = (run.metric_sources[metric].step_gap for run in runs if metric in run.metric_sources)
+    return 2 * max(gaps, default=0)
+
+
+def peaked_early(results: Results) -> Iterator[Finding]:
+    """A note where the leading validation metric was clearly better long before the end."""
+    runs = list(results.revision.counted.values()) if results.revision else []
+    curves = (name for name in rank([results]).names if name in results.sources)
+    metric = next((n for n in curves if split_of(n, results.sources[n]) == "val"), "")
+    sources = [run.metric_sources[metric] for run in runs if metric in run.metric_sources]
+    peaks = sorted(source.peak_step for source in sources if source.peak_step is not None)
+    if len(peaks) > len(runs) / 2:
+        message = (
+            f"{metric} peaked near step {peaks[len(peaks) // 2]:.12g} of"
+            f" {sources[0].last_step:.12g} in {len(peaks)} of {len(runs)} runs. These are the last"
+            f" values; --at best:{metric} takes each test curve at that peak."
+        )
+        yield results.finding("peaked-early", "note", message)

@@ -33,7 +33,7 @@ def check(revision: Revision, history: History) -> Iterator[Finding]:
 
 def changes(before: Terms, after: Terms) -> dict[str, str]:
     """By key, each change to what the plan fixes in advance, in words."""
-    keys = ["seeds", "looks", "metric", "margin"]
+    keys = ["seeds", "looks", "metric", "margin", "at"]
     # Another name for the same command is the same baseline.
     if _baseline_commands(before) != _baseline_commands(after):
         keys.append("baseline")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from seedrun.analysis.history import History, Seen, is_after
 from seedrun.analysis.procedure.wording import miss, when
-from seedrun.metrics.names import ranked
+from seedrun.metrics.leading import ranked_in
 from seedrun.model.results import Finding, Revision
 from seedrun.seeds import name_seeds, parse_seeds
 
@@ -81,7 +81,7 @@ def _is_picked(kept: set[int], seen: Seen) -> bool:
     if places[-1] - places[0] >= len(places):
         return True
     runs = list(seen.revision.counted.values()) if seen.revision else []
-    metric = next(iter(ranked(runs[0].metrics)), None) if runs else None
+    metric = next(iter(ranked_in(runs[0])), None) if runs else None
     sides: tuple[list[float], list[float]] = [], []
     for run in (run for run in runs if metric and metric in run.metrics):
         sides[run.seed in kept].append(float(run.metrics[str(metric)]))

@@ -10,6 +10,7 @@ import sys
 
 from . import imports, places, run
 from .patching import Call, attempt, watch
+from .streams import derive
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +35,8 @@ def install() -> None:
 def begin() -> None:
     # A shell starts its background jobs with this signal ignored. It may kill those on purpose.
     is_background = _signal.getsignal(_signal.SIGINT) == _signal.SIG_IGN
-    run.write("began", os.getpid(), sys.argv[0], int(is_background))
+    arguments = derive(0, " ".join(sys.argv))
+    run.write("began", os.getpid(), sys.argv[0], arguments, int(is_background))
 
 
 def _asked_to_exit(code: object) -> None:

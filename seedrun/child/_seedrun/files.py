@@ -79,6 +79,8 @@ def note(file: Any, mode: str) -> None:
         write("read", path, *found)
     if mode.strip("rbtU"):
         _note_name(path)
+        if "a" in mode:
+            write("appending", path, *signature(path)[:1])
         write("write", path, "append" if "a" in mode else "replace", _origin())
 
 

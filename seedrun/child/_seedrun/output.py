@@ -27,6 +27,14 @@ def show_promptly() -> None:
         _watch_for_floods(stdout)
 
 
+def note_redirection() -> None:
+    """A wrapper may send the script's output to a file, where seedrun then has to read it."""
+    for descriptor in (1, 2) if run.is_script and not run.rank else ():
+        link = f"/proc/self/fd/{descriptor}"
+        if os.path.isfile(link):
+            run.write("redirected", os.readlink(link), os.fstat(descriptor).st_size)
+
+
 def _watch_for_floods(stdout: Any) -> None:
     """A system call for each line takes four times as long as printing it."""
     flush, clock = stdout.buffer.flush, time.monotonic

@@ -8,7 +8,7 @@ import sys
 
 RECEIPTS = "SEEDRUN_HOOK"
 # Added to the path of the receipts.
-CALLS = "-calls"
+CALLS, LOGGED = "-calls", "-logged"
 # Words that switch things on: `override`, `deterministic`, `seed-in-argv`, `other-programs`.
 SWITCHES = "SEEDRUN_HOOK_SWITCHES"
 # Digests of the numeric options in the command as it was typed.
@@ -110,10 +110,10 @@ def write(*fields: object) -> int:
         return 0
 
 
-def write_call(*fields: object) -> None:
-    """Calls of models have a file of their own, or many would use up the room for files."""
+def write_beside(suffix: str, *fields: object) -> None:
+    """Calls of models and trackers have files of their own, or they would use up the room."""
     if active:
-        append(receipts + CALLS, *fields)
+        append(receipts + suffix, *fields)
 
 
 def is_new(*fact: object) -> bool:

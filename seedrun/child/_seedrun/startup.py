@@ -35,8 +35,10 @@ def start() -> None:
     if os.environ.get(run.RECEIPTS):
         _read_settings()
         run.active = True
-        for step in (_introduce, imports.record_loaded, _seed_generators, output.show_promptly):
+        for step in (_introduce, imports.record_loaded, _seed_generators):
             attempt(step)
+        attempt(output.show_promptly)
+        attempt(output.note_redirection)
 
 
 def become_worker(seed: int) -> None:

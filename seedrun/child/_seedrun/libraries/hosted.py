@@ -73,8 +73,8 @@ class Exchange:
         self.is_counted = True
         model = self.via, self.endpoint, self.name or self.snapshot, self.snapshot
         settings = self.fingerprint, self.temperature, self.seed, int(self.generates)
-        run.write_call(
-            kind, *model, f"{time.time():.3f}", *settings, self.request.hex()[:16], reply
+        run.write_beside(
+            run.CALLS, kind, *model, f"{time.time():.3f}", *settings, self.request.hex()[:16], reply
         )
 
 

@@ -31,4 +31,4 @@ def _resolved(call: Call) -> None:
         model = found[1].replace("--", "/"), found[2], "" if revision == "main" else revision
         if model not in _seen:
             _seen.add(model)
-            run.write_call("loaded", *model, f"{time.time():.3f}")
+            run.write_beside(run.CALLS, "loaded", *model, f"{time.time():.3f}")
