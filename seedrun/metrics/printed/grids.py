@@ -1,6 +1,7 @@
 """Printed tables, with borders or with columns set apart by spaces."""
 
 import re
+from collections import Counter
 from math import isnan
 from typing import NamedTuple
 
@@ -33,7 +34,6 @@ class _Running(NamedTuple):
     # Which of a row's cells are numbers.
     pattern: list[bool]
     step: float
-    rows: int
 
 
 class Grids:
@@ -69,15 +69,10 @@ class Grids:
         if self._is_listing(cells):
             return self._list(cells, number, is_bordered)
         columns = self._resume(cells, is_bordered) or self._columns(cells, is_bordered)
-        if not columns or not self._read_row(columns, number):
+        if not sum(self._read_row(group, number) for group in _groups(columns)):
             return False
         self._note_progress(columns)
         return True
-
-    def is_long(self) -> bool:
-        """Whether the rows of the current table have become a curve that may be sampled."""
-        running = self._running
-        return running is not None and running.header is self._header and running.rows > 1_000
 
     def _resume(self, cells: list[Cell], is_bordered: bool) -> list[tuple[str, Cell]]:
         running = self._running
@@ -99,10 +94,8 @@ class Grids:
 
     def _note_progress(self, columns: list[tuple[str, Cell]]) -> None:
         if not isnan(step := step_in(columns)):
-            running = self._running
-            rows = running.rows if running and running.header is self._header else 0
             pattern = numeric_pattern([cell for _, cell in columns])
-            self._running = _Running(self._header, self._header_line, pattern, step, rows + 1)
+            self._running = _Running(self._header, self._header_line, pattern, step)
 
     def close(self) -> None:
         steps = [(names.step_rank(name), value) for name, value, *_ in self._listed]
@@ -183,6 +176,7 @@ class Grids:
 
     def _read_row(self, columns: list[tuple[str, Cell]], number: int) -> bool:
         labels, values, step = [], [], step_in(columns)
+        is_described = False
         for index, (head, cell) in enumerate(columns):
             text = cell.text.strip()
             if names.step_rank(head) is not None:
@@ -192,6 +186,13 @@ class Grids:
             elif index == 0 or head in _LABEL_HEADERS:
                 self._labels[index] = text.strip("- ") or self._labels.get(index, "")
                 labels.append(self._labels[index])
+            elif any(map(str.isalpha, text)):
+                is_described = True
+        # A model's summary says what each part is and counts its weights, whatever it is called.
+        is_counted = not any("." in cell.text for _, cell in columns if cell.value is not None)
+        is_result = any(head in _VALUE_HEADERS or names.is_measure(head) for head, _ in values)
+        if is_described and is_counted and not is_result:
+            return False
         is_index = bool(labels) and labels[0].isdigit()
         if is_index and not columns[0][0] and (len(labels) > 1 or not isnan(step)):
             del labels[0]
@@ -212,6 +213,19 @@ class Grids:
             named = [(f"{label}_{head}" if label else head, v) for head, v in values if head]
         else:
             named = []
+        uses = Counter(name for name, _ in named)
         for name, value in named:
-            self._ledger.series(self._context, name).add(value, step, line)
+            if uses[name] == 1:
+                self._ledger.series(self._context, name).add(value, step, line)
+            else:
+                self._ledger.doubt(name, "heads several columns of one table", line)
         return bool(named)
+
+
+def _groups(columns: list[tuple[str, Cell]]) -> list[list[tuple[str, Cell]]]:
+    """A header such as `category | AP | category | AP` sets several rows side by side."""
+    heads = [head for head, _ in columns]
+    width = heads.index(heads[0], 1) if heads and heads[0] in heads[1:] else 0
+    if width < 2 or heads != heads[:width] * (len(heads) // width):
+        return [columns] if columns else []
+    return [columns[start : start + width] for start in range(0, len(columns), width)]

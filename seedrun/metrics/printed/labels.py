@@ -23,11 +23,16 @@ _LETTER = r"[\w\u0300-\u036f\u0900-\u0dff\u0e31-\u0e4e]"
 _WORD = rf"{_LETTER}++(?:(?:[-/@^+.]|(?<=0):(?=0)){_LETTER}++)*+"
 _BRACKET = r" ?\([^()=,]{1,24}\)|\[[\w.:@-]{1,24}\]"
 _LABEL = re.compile(rf"{_WORD}(?:(?:'s)? {_WORD}|{_BRACKET})*+")
-_FILLER = re.compile(r"(?:(?:INFO|DEBUG|WARNING|[Tt]he|and|with|an?|m?s|sec|[0:.,/-]+\S{0,8}) )*")
+_FILLER = re.compile(
+    r"(?:(?:INFO|DEBUG|WARNING|[Tt]he|and|with|an?|m?s|sec|it/s|s/it|[0:.,/-]+\S{0,8}) )*"
+)
 _HEADING = re.compile(r"(?:^|[|\]:] ?| - |\[)([^\W0][\w ()-]{0,30}?) ?[:\]] *$")
 _AT = "(?:at|after|on|for|in)"
 _STEP = "(?:epoch|step|iter|iteration|episode|round)"
 _WHEN = re.compile(rf"(?<=\w) {_AT} (?:{_STEP} 0++|0++ {_STEP}s?)$", re.IGNORECASE)
+# What a value was averaged over is no part of its name: `Evaluation over 10 episodes`.
+EXTENT = r"(?<=\w) (?:over|across|of|for|in|on)(?: the)?(?: last)? (0++) [^\W\d]+s"
+_EXTENT = re.compile(rf"{EXTENT}$")
 _NOT_A_LABEL = re.compile(r"\.(?:py|cc|cpp|c|h|go|rs|jl|r|js)$|^0+-00-00|^(?:info|debug|root)$")
 _AFTER_TRAINING = re.compile(
     r"(?i)\b(?:after|finished|done|end of) training|\btraining (?:is )?(?:done|comp|fini|end|stop)"
@@ -56,6 +61,7 @@ class Lead(NamedTuple):
     step_rank: int | None = None
     # The number is itself part of a label, as in `top-1`.
     inside_label: bool = False
+    has_extent: bool = False
 
 
 @lru_cache(maxsize=4096)
@@ -68,6 +74,9 @@ def read_lead(text: str) -> Lead:
     if not link or not labels or labels[-1].end() != len(head):
         return Lead(context=split_in(head))
     head = _WHEN.sub("", head)
+    extent = _EXTENT.search(head)
+    if extent and not _runs_on(head[: extent.start(1)]):
+        head = head[: extent.start()]
     start = _label_start(head, labels[-1].start())
     name = names.normalise(head[start:])
     is_measure = has_measure(name)
@@ -79,7 +88,8 @@ def read_lead(text: str) -> Lead:
     if not (is_measure or link["sign"]) or not _is_label(name, link):
         name = ""
     context = split_in(head) or _heading(head[:start])
-    return Lead(name, start, len(head), link["sign"] or "", is_measure, context)
+    sign = link["sign"] or ""
+    return Lead(name, start, len(head), sign, is_measure, context, has_extent=bool(extent))
 
 
 def context_in(text: str) -> str:
@@ -141,4 +151,5 @@ def _heading(text: str) -> str:
     heading = _HEADING.search(text) if text.rstrip().endswith((":", "]")) else None
     if not heading or "0" in heading[1] or not _NO_CONTEXT.isdisjoint(names.words(heading[1])):
         return ""
-    return names.normalise(heading[1])
+    is_step = any(names.step_rank(word) is not None for word in names.words(heading[1]))
+    return "" if is_step and re.search(r"\d", heading[1]) else names.normalise(heading[1])

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 
 from seedrun.metrics import names
+from seedrun.metrics.printed.dumps import Dumps
+from seedrun.metrics.printed.passes import Passes
 from seedrun.metrics.series import MOST_NAMES, Readings, Series
 
 
@@ -14,19 +16,11 @@ class Ledger:
         self._spoiled: dict[Series, tuple[str, int]] = {}
         # The last line on which a series was drawn in a progress bar.
         self.bar_lines: dict[Series, int] = {}
-        # Of the line being read.
+        # The line being read.
         self.text = b""
-        self._fed: list[Series] = []
-        self.labels: list[str] = []
-
-    def start_line(self) -> list[Series]:
-        """The list that will hold the series that the next line feeds."""
-        self._fed, self.labels = [], []
-        return self._fed
-
-    def subject(self, parts: list[str]) -> str:
-        self.labels += parts
-        return "_".join(names.words(" ".join(parts)))
+        self.dumps = Dumps()
+        self.passes = Passes()
+        self._doubts: dict[str, str] = {}
 
     def series(self, context: str, label: str, subject: str = "") -> Series:
         series = self._by_label.get((subject, context, label))
@@ -42,17 +36,24 @@ class Ledger:
             if len(self._by_label) < 4 * MOST_NAMES:
                 self._by_label[subject, context, label] = series
         series.text = self.text
-        self._fed.append(series)
-        self.labels.append(label)
         return series
 
     def spoil(self, series: Series, shown: str, line: int) -> None:
         """Note a value that is no number, so that an earlier one does not pass for the last."""
         self._spoiled[series] = shown, line
 
+    def doubt(self, name: str, why: str, line: int) -> None:
+        """Note a name that stands for several values, none of which can be chosen."""
+        if len(self._doubts) < MOST_NAMES:
+            self._doubts[name] = (
+                f"{self._readings.file}:{line}: {name} {why}; choose with --metric NAME=REGEX."
+            )
+
     def settle(self) -> Readings:
         """`Train: acc=…` and `Test: acc=…` become two names; a label used once stays as it is."""
         found = {key: series for key, series in self._readings.series.items() if series.count}
+        settings = self.dumps.settings(found)
+        found = {key: series for key, series in found.items() if key not in settings}
         uses = Counter(key.partition(" ")[2] for key in found)
         settled = Readings(self._readings.file)
         settled.problems = self._readings.problems
@@ -69,4 +70,6 @@ class Ledger:
                 settled.withhold(name, shown, line)
             if self.bar_lines.get(series) == series.line:
                 settled.from_bars.add(name)
+        settled.withheld |= self._doubts
+        self.passes.tell_apart(settled)
         return settled

@@ -2,18 +2,23 @@
 
 import io
 import re
+from collections.abc import Callable
 from functools import cached_property, lru_cache
+from operator import itemgetter
 
+from seedrun.metrics import names
 from seedrun.metrics.printed.grids import Grids
 from seedrun.metrics.printed.ledger import Ledger
 from seedrun.metrics.printed.objects import Objects, object_start
 from seedrun.metrics.printed.pairs import Line, parse_line
+from seedrun.metrics.printed.passes import MOST_PASSES
+from seedrun.metrics.printed.recipes import NOTHING, Recipe, make_recipe
 from seedrun.metrics.printed.rows import is_row
-from seedrun.metrics.printed.sections import Sections
+from seedrun.metrics.printed.sections import Sections, names_split
 from seedrun.metrics.records.cells import parse_number
-from seedrun.metrics.series import NO_STEP
+from seedrun.metrics.series import NO_STEP, Series
 
-_SHAPE = bytes.maketrans(b"123456789", b"000000000")
+SHAPE = bytes.maketrans(b"123456789", b"000000000")
 # Headers and headings are looked for this many lines back.
 LOOK_BACK = 8
 # Of a longer line, the end is read.
@@ -44,6 +49,14 @@ class _Plan:
         return parse_line(self.shape)
 
     @cached_property
+    def labels(self) -> Callable[[str], object]:
+        return itemgetter(*self.line.labels) if self.line else str
+
+    @cached_property
+    def contexts(self) -> str:
+        return " ".join(pair.context for pair in self.line.pairs) if self.line else ""
+
+    @cached_property
     def is_row(self) -> bool:
         pairs = len(self.line.pairs) if self.line else 0
         return self.object_start is None and is_row(self.shape, pairs)
@@ -57,67 +70,119 @@ class LineReader:
         self._sections = Sections()
         self._plans: dict[bytes, _Plan | None] = {}
         self._cached_bytes = 0
+        # Up to this line, a heading may change what a line of a known shape means.
+        self.headed_until = 0
 
-    def read(self, lines: list[bytes], index: int, number: int) -> bool:
-        """Whether the line stands alone, so that passing over it would not affect the next."""
+    def read(self, lines: list[bytes], index: int, number: int) -> Recipe | None:
+        """How to read other lines of this shape, unless that depends on the lines around them."""
         if b"\r" in lines[index] or len(lines[index]) > _LONGEST_LINE:
-            *frames, lines[index] = map(_end_of, lines[index].rstrip(b"\r").split(b"\r"))
-            for frame in frames:
-                if (plan := self._plan(frame)) and plan.line:
-                    self._read_pairs(plan.line, frame, number, "", redrawn=True)
-            self._read(lines, index, number, redrawn=any(frames))
-            return False
+            frames, _, last = lines[index].rstrip(b"\r").rpartition(b"\r")
+            lines[index] = _end_of(last)
+            self._read_frames(frames, number)
+            self._read(lines, index, number, redrawn=bool(frames.strip(b"\r")))
+            return None
         return self._read(lines, index, number, redrawn=False)
 
     def is_barren(self, piece: bytes) -> bool:
         """Whether no line of it can hold a metric."""
         # BytesIO finds line ends a fifth faster than `split`.
-        lines = set(io.BytesIO(piece.translate(_SHAPE)))
+        lines = set(io.BytesIO(piece.translate(SHAPE)))
         shapes = {frame for line in lines for frame in line.splitlines()}
         return not any(len(shape) > _LONGEST_LINE or self._plan(shape) for shape in shapes)
 
     def close(self) -> None:
         self._grids.close()
 
-    def _read(self, lines: list[bytes], index: int, number: int, *, redrawn: bool) -> bool:
+    def _read(self, lines: list[bytes], index: int, number: int, *, redrawn: bool) -> Recipe | None:
         raw = lines[index]
-        if not (plan := self._plan(raw)):
-            return True
+        if not (plan := self._plan(raw.translate(SHAPE))):
+            return self._pass_over(raw, number)
+        is_object = plan.object_start is not None
         if (start := plan.object_start) is not None and self.objects.open(raw, start, number):
-            line, is_row = _parse_lead(plan.shape[:start]), False
+            if not (line := _parse_lead(plan.shape[:start])):
+                return self.objects.recipe
         else:
-            line, is_row = plan.line, plan.is_row
-        if is_row and self._grids.read(raw, lines[max(0, index - LOOK_BACK) : index], number):
-            return self._grids.is_long()
-        if line:
-            is_listed = not line.step and not line.is_bar
-            section = self._sections.of(lines, index, number) if is_listed else ""
-            if section is not None:
-                self._read_pairs(line, raw, number, section, redrawn=redrawn or line.is_bar)
-        return not (self.objects.is_open or (line.is_bar if line else is_row))
+            line = plan.line
+        if plan.is_row and self._grids.read(raw, lines[max(0, index - LOOK_BACK) : index], number):
+            return None
+        if not line:
+            return None
+        is_listed = not line.step and not line.is_bar
+        section = self._sections.of(lines, index, number) if is_listed else ""
+        if section != "":
+            self.headed_until = number + LOOK_BACK
+        if section is None:
+            return None
+        place = (lines, index) if is_listed and not redrawn else None
+        text = raw.decode(errors="replace")
+        fed = self._read_pairs(line, text, number, section, place, redrawn=redrawn or line.is_bar)
+        is_bound = section or (is_listed and raw[:1].isspace()) or (line.is_bar and line.step)
+        if is_bound or is_object or plan.is_row or redrawn or not _is_routine(line, fed):
+            return None
+        places = [(series, pair.value) for series, pair in zip(fed, line.pairs, strict=True)]
+        return make_recipe(text, places, line.step, line.labels, is_bar=line.is_bar)
 
-    def _plan(self, raw: bytes) -> _Plan | None:
-        shape = raw.translate(_SHAPE)
+    def _pass_over(self, raw: bytes, number: int) -> Recipe | None:
+        if not names_split(raw):
+            return NOTHING
+        self.headed_until = number + LOOK_BACK
+        return None
+
+    def _read_frames(self, frames: bytes, number: int) -> None:
+        """Of the redraws that show the same labels at one step, only the last is read."""
+        texts = frames.decode(errors="replace").split("\r")
+        latest: dict[object, tuple[Line, str]] = {}
+        step, known = "", self._plans.get
+        for shape, text in zip(frames.translate(SHAPE).split(b"\r"), texts, strict=True):
+            if len(shape) > _LONGEST_LINE:
+                end = _end_of(text.encode())
+                shape, text = end.translate(SHAPE), end.decode(errors="replace")
+            if (plan := known(shape) or self._plan(shape)) and (line := plan.line):
+                if line.step and text[line.step] != step:
+                    step = text[line.step]
+                    self._read_latest(latest, number)
+                key = plan.contexts, plan.labels(text)
+                latest.pop(key, None)
+                latest[key] = line, text
+        self._read_latest(latest, number)
+
+    def _read_latest(self, latest: dict[object, tuple[Line, str]], number: int) -> None:
+        for line, text in latest.values():
+            self._read_pairs(line, text, number, "", None, redrawn=True)
+        latest.clear()
+
+    def _plan(self, shape: bytes) -> _Plan | None:
         if shape in self._plans:
             return self._plans[shape]
         if self._cached_bytes > _CACHE_BYTES:
             self._plans.clear()
             self._cached_bytes = 0
         plan = self._plans[shape] = _make_plan(shape)
+        self._ledger.passes.see_shape(shape)
         self._cached_bytes += 100 + len(shape) * (8 if plan else 1)
         return plan
 
     def _read_pairs(
-        self, line: Line, raw: bytes, number: int, section: str, *, redrawn: bool
-    ) -> None:
-        text = raw.decode(errors="replace")
+        self,
+        line: Line,
+        text: str,
+        number: int,
+        section: str,
+        listed_at: tuple[list[bytes], int] | None,
+        *,
+        redrawn: bool,
+    ) -> list[Series]:
         step = parse_number(text[line.step]) if line.step else None
         step = NO_STEP if step is None else step
         ledger = self._ledger
-        ledger.text = raw
-        subject = ledger.subject([text[place] for place in line.subjects]) if line.subjects else ""
+        ledger.text = text.encode()
+        subject = ""
+        if line.subjects:
+            subject = "_".join(names.words(" ".join(text[place] for place in line.subjects)))
+        fed = []
         for label, place, read, context in line.pairs:
             series = ledger.series(context or section, text[label], subject)
+            fed.append(series)
             value = read(text[place])
             if value is None:
                 ledger.spoil(series, text[place], number)
@@ -126,7 +191,17 @@ class LineReader:
                 if line.is_bar:
                     ledger.bar_lines[series] = number
             else:
+                if listed_at and series.count <= MOST_PASSES:
+                    ledger.dumps.see(series, *listed_at, number)
+                    ledger.passes.see(series, *listed_at, number)
                 series.add(value, step, number)
+        return fed
+
+
+def _is_routine(line: Line, fed: list[Series]) -> bool:
+    """The first values of a series are read one by one, since the lines around them matter."""
+    is_plain = all(pair.read is parse_number for pair in line.pairs)
+    return is_plain and all(series.count > MOST_PASSES for series in fed)
 
 
 def _end_of(frame: bytes) -> bytes:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from seedrun.metrics import names
-from seedrun.metrics.printed.labels import LONGEST_LEAD, Lead, has_measure, read_lead
+from seedrun.metrics.printed.labels import EXTENT, LONGEST_LEAD, Lead, has_measure, read_lead
 from seedrun.metrics.records.cells import NUMBER, parse_number
 
 type Read = Callable[[str], float | None]
@@ -29,6 +29,11 @@ class Line(NamedTuple):
     # What the whole line is about: `fold 2`, or the `svm` of `model=svm`.
     subjects: tuple[slice, ...] = ()
     is_bar: bool = False
+
+    @property
+    def labels(self) -> list[slice]:
+        """All that goes into the names."""
+        return [*self.subjects, *(pair.label for pair in self.pairs)]
 
 
 _VALUE = re.compile(
@@ -53,11 +58,19 @@ _CONTINUES = re.compile(
 # The 0.95 of `mAP@0.5:0.95: 0.41`.
 _RANGE_END = re.compile(r"(?<=0:)0++\.0++(?:[)\]]? ?[:=]| ++0++\.0)")
 _UNIT = re.compile(r"(?:s|ms|dB|f|pt)\b(?!/)")
+_DURATION = re.compile(r"(?:[mun]?s|m|h)(?![^\W\d])")
+# XGBoost's cross-validation prints a mean and its spread as `0.98+0.003`.
+_SPREAD = re.compile(r"\+0++\.0++(?![\w.])")
+# The first term of a formula: `7.63 x^1`, `2.0 x + 1.0`, `0.5 + 0.3 * x`.
+_TERM = re.compile(
+    r" ?\*? ?[a-rt-z](?:\^|\*\*|[²³]| [-+] ?0)| ?\* ?[a-z]| [-+] 0[0.]*+ ?\*? ?[a-z]\b"
+)
+_EXTENT = re.compile(rf"{EXTENT} ?[:=]")
 _RUNNING_MEAN = re.compile(rf" *+\( *+({NUMBER}) *+\)")
 _BATCH_COUNTER = re.compile(r"0/ *0+[ \])]")
 _SHARE = re.compile(rf" *+= *+({NUMBER})")
 _COUNTED = re.compile(r"(?: [^\W\d]++)++ *+(?:$|[,.])")
-_BAR = re.compile(r"0%\||0(?:/\?|it)? \[00:|0[mun]?s/step|━━|ETA: ")
+_BAR = re.compile(r"0%\||0(?:/\?|it)? \[00:|0[mun]?s/step|━━|ETA: |\[=*+>\.*+\]")
 _BARE_STEP = re.compile(r"\[ *(0+)\]\t|(0+):\t")
 _SUBJECT = re.compile(
     r"""\b(?: ((?:fold|class|task|client|cv)[ =:#]{1,2}0++)(?![.\w])
@@ -116,14 +129,19 @@ def _pairs(shape: str) -> tuple[list[Pair], slice | None]:
     if bare := _BARE_STEP.match(shape):
         steps[0] = slice(*bare.span(bare.lastindex or 0))
     context, start, position = "", 0, 0
+    extents = {match.start(1) for match in _EXTENT.finditer(shape)}
     while number := _VALUE.search(shape, position):
         position = number.end()
         start = max(start, number.start() - LONGEST_LEAD)
         lead = read_lead(shape[start : number.start()])
-        if lead.inside_label or _RANGE_END.match(shape, number.start()):
+        if (
+            lead.inside_label
+            or number.start() in extents
+            or _RANGE_END.match(shape, number.start())
+        ):
             continue
         context = lead.context or context
-        if lead.step_rank is not None:
+        if lead.step_rank is not None and not _DURATION.match(shape, position):
             done = number[0].partition("/")[0].rstrip()
             steps.setdefault(lead.step_rank, slice(number.start(), number.start() + len(done)))
         elif lead.name and (value := _value(shape, number, lead)):
@@ -147,7 +165,13 @@ def _value(shape: str, number: re.Match[str], lead: Lead) -> tuple[slice, Read] 
             return slice(*share.span(1)), parse_number
         is_share = lead.is_measure or lead.name.endswith(("correct", "solved", "passed"))
         return (slice(start, end), _fraction) if is_share else None
-    if _CONTINUES.match(shape, end) and not (lead.sign and _UNIT.match(shape, end)):
+    may_go_on = lead.sign and (_UNIT.match(shape, end) or _SPREAD.match(shape, end))
+    if _CONTINUES.match(shape, end) and not may_go_on:
+        return None
+    if not lead.is_measure and _TERM.match(shape, end):
+        return None
+    # A bar writes `714ms` in one run and `1s82ms` in the next.
+    if _DURATION.match(shape, end) and "." not in number[0] and names.role(lead.name) != "timing":
         return None
     if HASH.match(shape, start):
         return None
@@ -165,7 +189,7 @@ def _is_whole_value(shape: str, end: int, lead: Lead) -> bool:
     """Most whole numbers count or number something: `[main:42]`, `using: 2 cores`, `Train: 3`."""
     if not lead.sign:
         return bool(re.match(r"%|\s*$|[,;]|\s*\|", shape[end : end + 40]))
-    if lead.is_measure:
+    if lead.is_measure or lead.has_extent or shape.startswith("%", end):
         return True
     is_place = lead.sign == ":" and shape.startswith(("]", " -", "'", ")", ":"), end)
     is_split = lead.name.isalpha() and bool(names.split(lead.name))

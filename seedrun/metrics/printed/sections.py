@@ -8,6 +8,7 @@ from seedrun.metrics.printed.labels import split_in
 
 _SETTINGS = re.compile(r"config\w*|args|arguments|options|settings|(?:hyper_?|h)param\w*")
 _MOST_WORDS = 5
+_DIGIT = re.compile(rb"\d")
 
 
 class Sections:
@@ -28,6 +29,11 @@ class Sections:
             self._indent = indent
         self._line = number
         return None if self._heading == "config" else self._heading
+
+
+def names_split(line: bytes) -> bool:
+    """Whether it is a heading that holds for lines which are not indented, too."""
+    return len(line) <= 120 and not _DIGIT.search(line) and bool(_heading(line, False))
 
 
 def _indent(line: bytes) -> int:

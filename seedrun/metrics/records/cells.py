@@ -3,7 +3,10 @@
 import re
 import unicodedata
 
-NUMBER = r"[-+−]?(?:(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?)\b)"
+# Julia prints a Float32 as `0.93f0`, `8.4f-5` or `NaN32`.
+_JULIA = r"\d+\.\d+f-?\d{1,2}\b|(?:NaN|Inf)\d\d\b"
+NUMBER = rf"[-+−]?(?:{_JULIA}|(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf(?:inity)?)\b)"
+_IS_JULIA = re.compile(rf"-?(?:{_JULIA})").fullmatch
 # How spreadsheets, R and pandas write a cell that has no value.
 _BLANKS = frozenset(["", "-", "--", "–", "—", "na", "n/a", "#n/a", "<na>", "none", "null"])
 # By decimal mark.
@@ -11,11 +14,19 @@ _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:[, ']\d{3})+(?!\d)"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(?:[. ']\d{3})+(?!\d)"),
 }
+_LIST = re.compile(
+    r"\s*+(?:\[[^\d]*+\d.*\]|\([^,]*+,[^\d]*+\d.*\)|(?:tensor|array)\(\[.*\))\s*", re.S
+)
 _TIDY = str.maketrans("−–’", "--'")
 
 
 def is_blank(cell: str) -> bool:
     return cell.strip().lower() in _BLANKS
+
+
+def is_list(cell: str) -> bool:
+    """Of numbers, as Python, NumPy or JSON writes one."""
+    return bool(_LIST.fullmatch(cell))
 
 
 def essence(label: str) -> str:
@@ -30,6 +41,8 @@ def parse_number(cell: str, decimal: str = ".") -> float | None:
         return number
     text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(_TIDY)
     text = text.strip().removeprefix("'").removesuffix("%").rstrip()
+    if _IS_JULIA(text):
+        return float(text.replace("f", "e") if "." in text else text[:-2])
     if grouped := _GROUPED[decimal].match(text):
         text = re.sub(r"[,. ']", "", grouped[0]) + text[grouped.end() :]
     return None if text == cell else _plain_number(text, decimal)

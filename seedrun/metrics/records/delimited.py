@@ -16,6 +16,7 @@ from seedrun.metrics.records.cells import decimal_mark, is_number
 from seedrun.metrics.records.sheet import Row, Sheet, reading
 
 _SEPARATORS = "\t;,|"
+_BARE_LIST = re.compile(r"(?<![^, ])\[(?:[^\[\]]|\[[^\[\]]*+\])*+\](?=,|\s*$)")
 _SAMPLE_LINES = 200
 _LONGEST_LINE = 1_000_000
 
@@ -40,6 +41,8 @@ def open_delimited(path: Path, name: str, start: int = 0) -> Iterator[Sheet]:
 
 
 def _rows(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
+    if separator == ",":
+        lines = (_quote_lists(line) if "[" in line else line for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
     line = 1
     try:
@@ -49,6 +52,11 @@ def _rows(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
             line = reader.line_num + 1
     except csv.Error as error:
         raise SeedrunError(f"{name}:{line} is not valid CSV: {error}.") from None
+
+
+def _quote_lists(line: str) -> str:
+    """A script that formats its own rows leaves the commas of a list bare."""
+    return line if '"' in line else _BARE_LIST.sub(r'"\g<0>"', line)
 
 
 def _sampled(sample: list[str], separator: str) -> list[Row]:
