@@ -1,8 +1,8 @@
 """A JSON value or Python dict as named values with steps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from math import inf
+from math import inf, isnan
 from typing import Any, NamedTuple
 
 from seedrun.metrics import names
@@ -25,23 +25,35 @@ class Entry(NamedTuple):
     step: float
 
 
-def entries(value: Any, path: str = "", step: float = NO_STEP, depth: int = 0) -> Iterator[Entry]:
+def entries(
+    value: Any,
+    path: str = "",
+    step: float = NO_STEP,
+    depth: int = 0,
+    *,
+    step_keys: Sequence[str] = (),
+    has_curves: bool = True,
+) -> Iterator[Entry]:
+    """`step_keys` are preferred as the step. Without `has_curves`, a list is left as it is."""
     if isinstance(value, dict) and depth < _DEEPEST:
-        own_step = _step_of(value)
-        step = step if own_step is None else own_step
+        if steps := steps_of(value):
+            step = steps[next(filter(steps.__contains__, step_keys), next(iter(steps)))]
         for key, item in _relabelled(value).items():
             name = _name(path, key[: LONGEST_NAME + 1])
             if name is None:
                 continue
             if type(item) is float:
                 yield Entry(name, item, step)
-            else:
-                wraps = key in _WRAPPERS and isinstance(item, dict | list)
-                if not (isinstance(item, dict | list) and key in _SKIPPED):
-                    yield from entries(item, path if wraps else name, step, depth + 1)
-    elif isinstance(value, list) and value and depth < _DEEPEST and _is_history(value, path):
-        for item in _in_order(value):
-            yield from entries(item, path, NO_STEP, depth + 1)
+            elif not (isinstance(item, dict | list) and key in _SKIPPED):
+                wraps = key in _WRAPPERS and (
+                    isinstance(item, dict) or (has_curves and _is_history(item, path, step))
+                )
+                inner = path if wraps else name
+                yield from entries(item, inner, step, depth + 1, has_curves=has_curves)
+    elif has_curves and depth < _DEEPEST and _is_history(value, path, step):
+        for index, item in enumerate(in_order(value)):
+            own = step if len(value) == 1 else NO_STEP if isinstance(item, dict) else float(index)
+            yield from entries(item, path, own, depth + 1)
     elif path:
         yield Entry(path, _as_float(value) if type(value) is int else value, step)
 
@@ -60,20 +72,22 @@ def _relabelled(record: dict[str, Any]) -> dict[str, Any]:
     return record
 
 
-def _step_of(record: dict[str, Any]) -> float | None:
-    ranks = {key: _step_rank(key) for key in record if len(key) < 40}
+def steps_of(record: dict[str, Any]) -> dict[str, float]:
+    """By key, the finest first."""
+    steps = {}
+    ranks = {key: step_rank(key) for key in record if len(key) < 40}
     for _, key in sorted((rank, key) for key, rank in ranks.items() if rank is not None):
         try:
             step = float(record[key])
         except TypeError, ValueError, OverflowError:
             continue
         if -inf < step < inf:
-            return step
-    return None
+            steps[key] = step
+    return steps
 
 
 @lru_cache(maxsize=4096)
-def _step_rank(key: str) -> int | None:
+def step_rank(key: str) -> int | None:
     return names.step_rank(names.normalise(key))
 
 
@@ -86,17 +100,23 @@ def _name(path: str, key: str) -> str | None:
     return f"{path}/{name}" if path else name
 
 
-def _is_history(items: list[Any], path: str) -> bool:
+def _is_history(items: Any, path: str, step: float) -> bool:
     """Records in time, or a curve. The last of a list by class or by fold is not the result."""
+    if not isinstance(items, list) or not items:
+        return False
     if all(isinstance(item, dict) for item in items):
         labelled = any(isinstance(value, str) for value in _relabelled(items[0]).values())
-        return len(items) == 1 or _step_of(items[0]) is not None or not labelled
+        return len(items) == 1 or bool(steps_of(items[0])) or not labelled
     spread_over = {"class", "classes", "fold", "folds", "cv", "per", "scores"}
     is_flat = all(type(item) in (int, float) for item in items)
+    # Marks for each item are no curve, nor is what was measured at one step.
+    is_marks = len(items) > 1 and is_flat and set(items) == {0, 1}
+    if is_marks or not (isnan(step) or len(items) in (1, step, step + 1)):
+        return False
     return is_flat and names.is_measure(path) and spread_over.isdisjoint(names.words(path))
 
 
-def _in_order(items: list[Any]) -> list[Any]:
+def in_order(items: list[Any]) -> list[Any]:
     """By epoch, since some lists are sorted by score. A step may restart, so it sorts nothing."""
     epochs = [item.get("epoch") if isinstance(item, dict) else None for item in items]
     if all(type(epoch) in (int, float) for epoch in epochs) and len(set(epochs)) == len(items):

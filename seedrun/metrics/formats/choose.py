@@ -18,6 +18,7 @@ def read_files(files: Sequence[Written]) -> Readings:
         if not readings.series and not readings.withheld:
             merged.problems.append(f"{file.name} holds no metric from this run.")
         merged.problems += readings.problems
+        merged.notes += readings.notes
         merged.withheld |= readings.withheld
         for name, series in readings.series.items():
             if name in merged.series:

@@ -2,11 +2,9 @@
 
 import struct
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
-
-lazy from google.protobuf.message import DecodeError
-lazy from tensorboard.compat.proto.event_pb2 import Event
 
 from seedrun.errors import SeedrunError
 from seedrun.metrics import names
@@ -29,7 +27,8 @@ def recognises(path: Path) -> bool:
 def read(file: Written) -> Readings:
     try:
         # The import happens here, where its failure can be explained.
-        parse = Event.FromString
+        parse = import_module("tensorboard.compat.proto.event_pb2").Event.FromString
+        undecodable = import_module("google.protobuf.message").DecodeError
     except ImportError:
         raise SeedrunError(
             f"Reading {file.name} needs the tensorboard package; "
@@ -39,11 +38,11 @@ def read(file: Written) -> Readings:
     # Keras and `add_scalars` write the same tags into a folder for each split.
     folder = names.words(file.path.parent.name)[-1:]
     prefix = f"{folder[0]}/" if folder and names.split(folder[0]) else ""
-    for number, record in _records(file):
+    for number, record in _records(file, readings.problems):
         try:
             event = parse(record)
-        except DecodeError:
-            raise _damaged(file, number) from None
+        except undecodable:
+            raise SeedrunError(f"{file.name} is damaged at record {number}.") from None
         for value in event.summary.value:
             name = names.normalise(value.tag)
             if (scalar := _scalar(value)) is not None and names.step_rank(name) is None:
@@ -51,7 +50,7 @@ def read(file: Written) -> Readings:
     return readings
 
 
-def _records(file: Written) -> Iterator[tuple[int, bytes]]:
+def _records(file: Written, problems: list[str]) -> Iterator[tuple[int, bytes]]:
     """tensorboard's own loader ends silently at a damaged record, and checks bytes in Python."""
     size = file.path.stat().st_size
     with file.path.open("rb") as stream:
@@ -62,17 +61,14 @@ def _records(file: Written) -> Iterator[tuple[int, bytes]]:
             length = _FRAME.unpack(frame)[0] if len(frame) == _FRAME.size else size
             end = stream.tell() + length + _CHECKSUM_BYTES
             if end > size:
-                raise _damaged(file, number)
+                problems.append(
+                    f"{file.name} is cut short at record {number}, so its last values may be "
+                    "missing; have the script close its SummaryWriter before it exits."
+                )
+                return
             if length <= _LARGEST_EVENT:
                 yield number, stream.read(length)
             stream.seek(end)
-
-
-def _damaged(file: Written, number: int) -> SeedrunError:
-    return SeedrunError(
-        f"{file.name} is damaged or cut short at record {number}; "
-        "have the script close its SummaryWriter before it exits."
-    )
 
 
 def _scalar(value: Any) -> float | None:

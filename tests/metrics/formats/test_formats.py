@@ -28,7 +28,7 @@ def test_curve(run, name, content):
 
 
 def test_spellings_of_one_split_are_one_curve(run):
-    collected = run(files={"m.csv": "split,acc\nＴｅｓｔ,0.25\ntest,0.5\nTest.,0.75\n"})
+    collected = run(files={"m.csv": "step,split,acc\n1,Ｔｅｓｔ,0.25\n2,test,0.5\n3,Test.,0.75\n"})
     assert last(collected) == {"test/acc": 0.75}
 
 
@@ -102,8 +102,10 @@ def test_event_folders_for_splits_stay_apart(tmp_path):
 @pytest.mark.needs("tensorboard")
 def test_events_cut_short(tmp_path):
     path = write_events(tmp_path / "run", 0.25)
-    path.write_bytes(path.read_bytes()[:-3])
-    assert "cut short at record 2" in collect([], None, written(path), []).problems[0]
+    path.write_bytes(path.read_bytes() + path.read_bytes()[:20])
+    collected = collect([], None, written(path), [])
+    assert last(collected) == {"epoch_loss": 0.25}
+    assert "cut short at record 3" in collected.problems[0]
 
 
 def test_events_without_the_extra(run, monkeypatch):
