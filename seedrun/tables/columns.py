@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from seedrun.errors import SeedrunError
 from seedrun.metrics import names as metric_names
-from seedrun.metrics.records.cells import essence, is_blank, is_number, parse_number
+from seedrun.metrics.records.cells import essence, is_blank, is_list, is_number, parse_number
 from seedrun.seeds import LARGEST_SEED
 from seedrun.tables.table import Table
 
@@ -32,17 +32,20 @@ class Labels(NamedTuple):
 
 def read_metrics(table: Table) -> dict[str, Numbers]:
     """Every column that holds numbers and has no other role."""
-    metrics, words, empty = {}, [], []
+    metrics, words, lists, empty = {}, [], [], []
     for key, cells in table.columns.items():
         if key in ROLES:
             continue
         if all(map(is_blank, cells)):
             empty.append(key)
+        elif all(is_list(cell) or is_blank(cell) for cell in cells):
+            lists.append(key)
         elif _is_text(key, cells):
             words.append(key)
         else:
             metrics[key] = read_numbers(table, key)
     table.drop_columns(words, "text, not numbers")
+    table.drop_columns(lists, "lists, not single numbers")
     table.drop_columns(empty, "empty")
     if not metrics or not table.lines:
         raise SeedrunError(f"{table.file} has no column of numbers to report, besides the seed.")

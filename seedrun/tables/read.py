@@ -11,7 +11,14 @@ from seedrun.model.results import Finding, Results
 from seedrun.tables.columns import ROLES, Numbers, read_metrics
 from seedrun.tables.exports import adapt_export
 from seedrun.tables.gather import gather
-from seedrun.tables.roles import drop_summaries, need_seed, parse_columns, take_given, take_usual
+from seedrun.tables.roles import (
+    drop_summaries,
+    find_name,
+    need_seed,
+    parse_columns,
+    take_given,
+    take_usual,
+)
 from seedrun.tables.table import Table, load_table
 
 __all__ = ["parse_columns", "read_table"]
@@ -22,7 +29,9 @@ def read_table(path: Path, columns: Mapping[str, str], shown: str | None = None)
     table = load_table(path, shown or str(path))
     take_given(table, columns)
     adapt_export(table, is_named="name" in columns)
-    take_usual(table, "name", "seed", "task", "step")
+    take_usual(table, "name", "seed", "task")
+    find_name(table)
+    take_usual(table, "step")
     need_seed(table)
     drop_summaries(table)
     numbers = read_metrics(table)

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Mapping
 
 from seedrun.errors import SeedrunError, unknown
-from seedrun.metrics.names import normalise
-from seedrun.metrics.records.cells import is_blank, is_number
+from seedrun.metrics.names import normalise, split
+from seedrun.metrics.records.cells import is_blank, is_list, is_number
 from seedrun.tables.table import Table
 from seedrun.words import listed
 
@@ -69,10 +69,46 @@ def take_usual(table: Table, *roles: str) -> None:
             table.columns[role] = table.columns.pop(key)
 
 
+def find_name(table: Table) -> None:
+    """The name is the one column of text that tells apart the rows with the same seed."""
+    if "name" in table.columns or "seed" not in table.columns:
+        return
+    roles: list[str] = [key for key in ("seed", "task", "metric") if key in table.columns]
+    step = [key for key in _HEADERS["step"] if key in table.columns][:1]
+    texts = [key for key in table.columns if key not in roles and _may_name(table, key)]
+    for keys in (roles, roles + step):
+        if not texts or _is_unique(table, keys):
+            return
+        if found := [key for key in texts if _is_unique(table, [*keys, key])]:
+            break
+    if len(found) == 1:
+        table.note(f"read column {table.title(found[0])} as the name")
+        table.columns["name"] = table.columns.pop(found[0])
+    elif found or _is_unique(table, keys + texts):
+        raise SeedrunError(
+            f"{table.file} repeats seeds, and {listed(map(table.title, found or texts))} "
+            f"{'each' if found else 'together'} tell the experiments apart; name them with "
+            f"--columns name={found[0] if found else '+'.join(texts)}."
+        )
+
+
+def _may_name(table: Table, key: str) -> bool:
+    """An experiment's name comes back with each seed, unlike a time stamp or a run's id."""
+    labels = set(table.columns[key])
+    recurs = len(labels) < len(table.lines) or len(set(table.columns["seed"])) == 1
+    if len(labels) < 2 or not recurs or all(map(split, labels)):
+        return False
+    return not any(is_number(label) or is_list(label) for label in labels)
+
+
+def _is_unique(table: Table, keys: list[str]) -> bool:
+    return len(set(zip(*(table.columns[key] for key in keys), strict=True))) == len(table.lines)
+
+
 def _repeats_runs(table: Table) -> bool:
     """With one row for each run, `epoch` is where it stopped, not an axis."""
-    keys = [cells for key, cells in table.columns.items() if key in (*_HEADERS, "metric")]
-    return len(set(zip(*keys, strict=True))) < len(table.lines)
+    keys = [key for key in table.columns if key in (*_HEADERS, "metric")]
+    return not _is_unique(table, keys)
 
 
 def split_seed(name: str) -> tuple[str, str]:
