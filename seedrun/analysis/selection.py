@@ -27,7 +27,8 @@ def choose_metrics(results: Sequence[Results], options: ReportOptions) -> list[M
         # A metric that someone gave a direction is a result, whatever its name.
         given = [name for name in directions if name != options.chooser]
         likely = list(dict.fromkeys([*given, *ranking.names])) or list(having)
-        telling = [n for n in likely if n in given or direction(n) or _varies(n, results)]
+        kept = {*given, ranking.runner_up}
+        telling = [n for n in likely if n in kept or direction(n) or _varies(n, results)]
         shown = telling or likely
         # What every experiment has can be compared, unless it is the same in every run.
         shown.sort(key=lambda name: (name not in given and name in constant, -having[name]))

@@ -4,6 +4,7 @@ What the runs show comes first: whether a value varies, and where it was printed
 what is left.
 """
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -87,7 +88,12 @@ def _rank(
     }
     _demote_closing_losses(standings)
     order = sorted(standings, key=standings.__getitem__)
-    rivals = (name for name in order[1:] if _is_close(standings[order[0]], standings[name]))
+    rivals = (
+        name
+        for name in order[1:]
+        if _is_close(standings[order[0]], standings[name])
+        if not _is_twin(values[order[0]], values[name])
+    )
     return Ranking(order, next(rivals, None))
 
 
@@ -99,22 +105,19 @@ def _is_result(name: str, values: list[list[float]], source: MetricSource, is_fi
         # Counts are whole, so `Evaluation over 10 episodes: -1572.3` is none.
         has_fractions = any(value % 1 for own in values for value in own)
         return not is_constant(values) and (has_fractions or names.is_evaluation(name))
-    is_alike_by_seed = all(is_constant([own]) for own in values)
-    is_told = names.is_measure(name) or names.split(name) or is_final
+    if role != "result" or not all(is_constant([own]) for own in values):
+        return role == "result"
     # What no seed changes is a setting, unless its name or its place says otherwise.
-    return role == "result" and bool(is_told or source.points > 1 or not is_alike_by_seed)
+    is_told = names.is_measure(name) or names.split(name) or is_final
+    return not source.is_before_curves and bool(is_told or not is_constant(values))
 
 
 def _standing(
     name: str, values: list[list[float]], source: MetricSource, is_final: bool
 ) -> _Standing:
     split = split_of(name, source)
-    # Printed once before the work began, a value that no seed changes is a setting.
-    is_setting = source.is_before_curves and all(
-        is_constant([own]) or not own[1:] for own in values
-    )
     return _Standing(
-        is_constant=is_constant(values) or is_setting,
+        is_constant=is_constant(values) or (source.is_before_curves and not values[0][1:]),
         is_unasked=source.kind != "pattern",
         is_in_unnamed_file=source.kind == "found",
         is_aside=names.is_aside(name),
@@ -149,9 +152,21 @@ def _demote_closing_losses(standings: dict[str, _Standing]) -> None:
             standings[name] = standing._replace(is_on_curve=True)
 
 
+def _is_twin(one: list[list[float]], other: list[list[float]]) -> bool:
+    """Whether it is the same result under another name, perhaps rounded or in percent."""
+    ours, theirs = ([value for own in each for value in own] for each in (one, other))
+    return len(ours) == len(theirs) and any(
+        all(math.isclose(a, b * scale, rel_tol=1e-3) for a, b in zip(ours, theirs, strict=True))
+        for scale in (1, 100, 0.01)
+    )
+
+
 def _is_close(leader: _Standing, other: _Standing) -> bool:
-    if other.is_constant or other.is_training or not leader.is_unasked:
+    if other.is_training or not leader.is_unasked:
         return False
+    if other.is_constant:
+        # A few seeds can give the same score on a small test set.
+        return other.data < min(leader.data, names.UNSPLIT)
     if other.is_unknown and not leader.is_unknown:
         # A name that seedrun does not know, printed at the end, may be the real result.
         return leader.is_on_curve and not other.is_on_curve and leader.data >= names.UNSPLIT

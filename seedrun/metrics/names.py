@@ -60,7 +60,7 @@ _COUNTERS = word_set(
 _SPLITS = {
     **dict.fromkeys(word_set("test testing holdout heldout 테스트 测试 テスト тест"), "test"),
     **dict.fromkeys(
-        word_set("val valid validation validating dev eval evaluation 검증 验证"), "val"
+        word_set("val vali valid validation validating dev eval evaluation 검증 验证"), "val"
     ),
     **dict.fromkeys(word_set("train training trn rollout 학습 训练"), "train"),
 }

@@ -75,3 +75,13 @@ def test_importing_loads_no_reader():
     code = "import sys, seedrun.metrics.collect; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not [name for name in modules if "numpy" in name or "metrics.printed" in name]
+
+
+def test_a_clock_before_an_object_is_no_heading(run):
+    printed = "[19:02:41] {'return': 1.5}\n[19:02:43] {'return': 2.5}\n"
+    assert run(printed).curves["return"].values == [1.5, 2.5]
+
+
+def test_a_tensor_in_a_cell_is_its_number(run):
+    table = "epoch,acc\n0,tensor(11.5)\n1,\"tensor(26.5000, device='cuda:0')\"\n"
+    assert run(files={"log.csv": table}).curves["acc"].values == [11.5, 26.5]

@@ -1,11 +1,12 @@
-from seedrun.metrics.files import Snapshot
+from seedrun.metrics.files import snapshot
 from seedrun.metrics.names import ranked
 
 
 def written(*paths):
     """As if a run had just written them."""
-    files, _ = Snapshot(list(map(str, paths)), paths[0].parent, {}).written() if paths else ([], [])
-    return files
+    if not paths:
+        return []
+    return snapshot(list(map(str, paths)), paths[0].parent)._replace(before={}).written()[0]
 
 
 def last(collected):

@@ -26,7 +26,7 @@ _LABEL = re.compile(rf"{_WORD}(?:(?:'s)? {_WORD}|{_BRACKET})*+")
 _FILLER = re.compile(
     r"(?:(?:INFO|DEBUG|WARNING|[Tt]he|and|with|an?|m?s|sec|it/s|s/it|[0:.,/-]+\S{0,8}) )*"
 )
-_HEADING = re.compile(r"(?:^|[|\]:] ?| - |\[)([^\W0][\w ()-]{0,30}?) ?[:\]] *$")
+_HEADING = re.compile(r"(?:^|[|\]:] ?| - |\[)([^\W\d][\w ()-]{0,30}?) ?[:\]] *$")
 _AT = "(?:at|after|on|for|in)"
 _STEP = "(?:epoch|step|iter|iteration|episode|round)"
 _WHEN = re.compile(rf"(?<=\w) {_AT} (?:{_STEP} 0++|0++ {_STEP}s?)$", re.IGNORECASE)

@@ -17,6 +17,8 @@ _GROUPED = {
 _LIST = re.compile(
     r"\s*+(?:\[[^\d]*+\d.*\]|\([^,]*+,[^\d]*+\d.*\)|(?:tensor|array)\(\[.*\))\s*", re.S
 )
+# What `csv.writer` makes of a tensor of one number.
+_WRAPPED = re.compile(r"(?:tensor|array|np\.\w+)\(\[?([-+\w.]+)\]?(?:, \w+=[^()]*)?\)").fullmatch
 _TIDY = str.maketrans("−–’", "--'")
 
 
@@ -41,6 +43,8 @@ def parse_number(cell: str, decimal: str = ".") -> float | None:
         return number
     text = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(_TIDY)
     text = text.strip().removeprefix("'").removesuffix("%").rstrip()
+    if wrapped := _WRAPPED(text):
+        return _plain_number(wrapped[1], ".")
     if _IS_JULIA(text):
         return float(text.replace("f", "e") if "." in text else text[:-2])
     if grouped := _GROUPED[decimal].match(text):
