@@ -23,7 +23,8 @@ from seedrun.render.progress import say
 from seedrun.render.text import plain
 from seedrun.words import listed
 lazy from seedrun.analysis.report import build_report
-lazy from seedrun.execution.no_result import ways_to_read
+lazy from seedrun.execution.no_result import hints_for
+lazy from seedrun.metrics.leading import rank
 lazy from seedrun.render import figures
 
 GATE = "Gate a CI job"
@@ -145,11 +146,10 @@ def command(
     report = build_report(loaded.results, options)
     record_report(loaded.home.store, loaded.home.history, loaded.results, report)
     _emit(report, format, output, per_seed)
-    if not report.metrics:
-        finished = (own.revision for own in loaded.results if own.revision and own.revision.counted)
-        if revision := next(finished, None):
-            for hint in ways_to_read(next(iter(revision.counted.values())), revision.name):
-                say(hint)
+    finished = [own for own in loaded.results if own.revision and own.revision.counted]
+    if not metrics and finished and (revision := finished[0].revision):
+        for hint in hints_for(revision, has_result=bool(rank(finished).names)):
+            say(hint)
     if report.refused:
         raise typer.Exit(Exit.REFUSED)
     if report.gate and not report.gate.passed:

@@ -11,7 +11,6 @@ from seedrun.analysis.overview import Overview, overview_of
 from seedrun.analysis.search import without_held_out
 from seedrun.analysis.verification import verifications_of
 from seedrun.commands.catalogue import Catalogue
-from seedrun.commands.hints import metric_hints
 from seedrun.commands.output import print_json
 from seedrun.commands.shared import (
     ExperimentArgument,
@@ -21,6 +20,7 @@ from seedrun.commands.shared import (
     TaskOption,
 )
 from seedrun.errors import SeedrunError
+from seedrun.execution.no_result import hints_for
 from seedrun.metrics.logs import pieces
 from seedrun.model.manifest import Manifest
 from seedrun.render.notices import finding_lines
@@ -93,7 +93,7 @@ def _print_revision(overview: Overview, typical: Manifest, checks: list[Manifest
         finding_lines(overview.findings),
     ]
     print("\n\n".join("\n".join(block) for block in blocks if block))
-    for line in metric_hints(overview):
+    for line in hints_for(overview.revision, has_result=bool(overview.rows)):
         say(line)
 
 

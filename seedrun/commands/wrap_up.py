@@ -9,7 +9,6 @@ import typer
 
 from seedrun.analysis.checks.seeding import fixed_parts
 from seedrun.analysis.overview import Overview, overview_of
-from seedrun.commands.hints import metric_hints
 from seedrun.commands.output import print_json
 from seedrun.commands.shared import Format, store_flags
 from seedrun.commands.sweeping import Call
@@ -17,6 +16,7 @@ from seedrun.errors import Exit
 from seedrun.execution.experiment import Job
 from seedrun.execution.inject import is_seed_in_argv
 from seedrun.execution.local import Ending
+from seedrun.execution.no_result import hints_for
 from seedrun.render.notices import finding_lines
 from seedrun.render.progress import say, silence_stdout
 from seedrun.render.runs import revision_document, summary_lines
@@ -62,7 +62,7 @@ def _advice(call: Call, ending: Ending, overviews: list[Overview]) -> list[str]:
         if run := next((run for run in failed if run.seed not in revision.counted), None):
             lines.append(f"to see why: seedrun show {which} --seed {run.seed} --log")
         else:
-            lines += metric_hints(overview)
+            lines += hints_for(revision, has_result=bool(overview.rows))
     if ending.exit_code:
         return [*lines, f"to resume: {call.resume_command()}"]
     hints = call.warm_hints(overview.revision for overview in overviews)

@@ -1,16 +1,18 @@
-"""What a run without a result printed and wrote, and the flags that would read it."""
+"""What a run printed or wrote that was not read, and the flags that would read it."""
 
 import re
 import shlex
 from collections.abc import Iterator
+from itertools import islice
 
 from seedrun.execution.result_files import kept_files
 from seedrun.metrics.leading import ranked_in
 from seedrun.model.manifest import Manifest
+from seedrun.model.results import Revision
 from seedrun.store import RunFiles
 from seedrun.words import listed
 lazy from seedrun.metrics.collect import collect
-lazy from seedrun.metrics.hints import last_printed, likely_lines
+lazy from seedrun.metrics.hints import last_printed, likely_lines, unread_results
 
 _MOST_FILES = 3
 
@@ -34,7 +36,7 @@ def early_warning(run: Manifest) -> list[str]:
 def ways_to_read(run: Manifest, name: str) -> Iterator[str]:
     """For each file or line that may hold a result, the command that reads it."""
     readable = (file for file in kept_files(run) if collect([], None, [file], []).curves)
-    for _, file in zip(range(_MOST_FILES), readable, strict=False):
+    for file in islice(readable, _MOST_FILES):
         # Other seeds' files have other numbers in their names.
         pattern = re.sub(r"\d+(?:[-_.:]\d+)*", "*", file.name)
         command = shlex.join(["seedrun", "report", name, "--metrics-file", pattern])
@@ -42,3 +44,19 @@ def ways_to_read(run: Manifest, name: str) -> Iterator[str]:
     for line, flag in likely_lines(RunFiles.of(run).logs):
         command = shlex.join(["seedrun", "report", name, "--metric", flag])
         yield f"to read the line {line!r}: {command}"
+
+
+def hints_for(revision: Revision, has_result: bool) -> list[str]:
+    """With a result, only a closing line that may hold a better one is worth a remark."""
+    run = next(iter(revision.counted.values()), None)
+    if not run:
+        return []
+    if not has_result:
+        advice = "no result was found; print a line such as `test_acc: 0.93`."
+        return [advice, *ways_to_read(run, revision.name)]
+    read = [float(value) for value in run.metrics.values()]
+    return [
+        f"the closing line {line!r} was not read; if it is the result:"
+        f" {shlex.join(['seedrun', 'report', revision.name, '--metric', flag])}"
+        for line, flag in islice(unread_results(RunFiles.of(run).logs, read), 1)
+    ]

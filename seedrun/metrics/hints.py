@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from math import isclose
+from operator import itemgetter
 from pathlib import Path
 
 from seedrun.metrics import names
@@ -11,6 +13,7 @@ from seedrun.metrics.records.cells import NUMBER
 
 _TAIL_BYTES = 1 << 16
 _MOST_LINES = 200
+_CLOSING_LINES = 10
 _LONGEST = 200
 _MOST = 3
 _CAPTURE = r"([-+]?[\d.]+(?:[eE][-+]?\d+)?|nan|inf)"
@@ -20,10 +23,26 @@ def likely_lines(logs: Sequence[Path]) -> list[tuple[str, str]]:
     """Lines from the ends of the logs, the likeliest first, each with a value for `--metric`."""
     found: dict[str, tuple[int, str]] = {}
     for line in (line for log in logs for line in reversed(_short_lines(log))):
-        if best := max(_candidates(line), default=None):
+        # Of equals, the last number on a line is the likeliest.
+        if best := max(reversed([*_candidates(line)]), key=itemgetter(0), default=None):
             found.setdefault(best[1], (best[0], line.strip()))
     by_score = sorted(found.items(), key=lambda item: -item[1][0])
     return [(line, flag) for flag, (_, line) in by_score[:_MOST]]
+
+
+def unread_results(logs: Sequence[Path], read: Collection[float]) -> Iterator[tuple[str, str]]:
+    """Closing lines that name a result, but none of whose numbers is among those that were read."""
+    for line in (line for log in logs for line in reversed(_short_lines(log)[-_CLOSING_LINES:])):
+        numbers = [float(text) for text in re.findall(r"(?<![\w.])-?\d+\.\d+(?![\w.])", line)]
+        is_read = any(isclose(a, b, rel_tol=1e-2) for a in numbers for b in read)
+        is_named = names.split(line) == "test" or any(map(names.is_measure, line.split()))
+        if numbers and is_named and not is_read and names.split(line) != "train":
+            score, flag = max(reversed([(0, ""), *_candidates(line)]), key=itemgetter(0))
+            if score > 0:
+                yield line.strip(), flag
+        elif is_read and is_named:
+            # What stands above this is an earlier point, not a closing result.
+            return
 
 
 def last_printed(logs: Sequence[Path]) -> str:

@@ -116,12 +116,17 @@ def _standing(
     name: str, values: list[list[float]], source: MetricSource, is_final: bool
 ) -> _Standing:
     split = split_of(name, source)
+    # On held-out data, a fraction is a result even under a name that seedrun does not know.
+    has_fractions = any(value % 1 for own in values for value in own)
+    is_held_out = names.is_evaluation(name) or (
+        names.split(name) in ("test", "val") and names.role(name) == "result" and has_fractions
+    )
     return _Standing(
         is_constant=is_constant(values) or (source.is_before_curves and not values[0][1:]),
         is_unasked=source.kind != "pattern",
         is_in_unnamed_file=source.kind == "found",
         is_aside=names.is_aside(name),
-        is_unknown=not (names.is_measure(name) or names.is_evaluation(name)),
+        is_unknown=not (names.is_measure(name) or is_held_out),
         is_training=split == "train",
         is_on_curve=not is_final,
         data=names.data_rank(name, split),
@@ -168,8 +173,9 @@ def _is_close(leader: _Standing, other: _Standing) -> bool:
         # A few seeds can give the same score on a small test set.
         return other.data < min(leader.data, names.UNSPLIT)
     if other.is_unknown and not leader.is_unknown:
-        # A name that seedrun does not know, printed at the end, may be the real result.
-        return leader.is_on_curve and not other.is_on_curve and leader.data >= names.UNSPLIT
+        # A name that seedrun does not know may be the real result, beside a loss or at the end.
+        is_closing = leader.is_on_curve and not other.is_on_curve and leader.data >= names.UNSPLIT
+        return is_closing or leader.data > names.UNSPLIT
     is_on_better_data = other.data < leader.data and not other.is_aside
     is_summary = other.is_aside and leader.is_on_curve and not other.is_on_curve
     return is_on_better_data or is_summary or other[:9] == leader[:9]

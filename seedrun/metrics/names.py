@@ -205,6 +205,8 @@ def data_rank(name: str, data: str | None) -> float:
 
 def kind_rank(name: str) -> int:
     parts = set(words(name))
+    if not (is_measure(name) or is_evaluation(name)):
+        return 3
     if parts & _PARTIAL and "average" not in parts:
         return 2
     if parts & _HEADLINE:

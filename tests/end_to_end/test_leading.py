@@ -36,6 +36,9 @@ CASES = {
     + "print(f'Final Test: {100 * r():.1f}')",
     "cv_accuracy": "for k in range(5): print(f'Fold {k}: acc={r():.3f}')\n"
     "print(f'CV accuracy: {r():.3f}')",
+    "test_rse": EPOCHS % "train_loss {r():.3f} | valid rse {r():.3f}"
+    + "print(f'test rse {r():.4f} | test corr {r():.4f}')",
+    "test_accuracy": EPOCHS % "val acc: {r():.3f}" + "print(f'Test accuracy.:{r():.1f}')",
     "test_micro_f1": "print(f'test_precision: {r()} test_micro_f1: {r()}')",
     "metrics/map50-95(b)": "open('results.csv', 'w').write("
     "f'epoch,val/box_loss,metrics/mAP50-95(B)\\n1,{r()},{r()}\\n2,{r()},{r()}\\n')",
@@ -61,6 +64,14 @@ def test_the_line_is_quoted_and_a_close_second_is_named(folder):
     for text in (done.stdout, folder.seedrun("report").stdout):
         assert "“source_acc: 0.84" in text
         assert "runner-up: target_acc" in " ".join(text.split())
+
+
+def test_what_may_be_the_real_result_is_never_passed_over_in_silence(folder):
+    closing = "print(f'On the test set we got {r():.3f} in all')"
+    done = sweep(folder, EPOCHS % "loss: {r():.3f} concordance: {r():.3f}" + closing)
+    assert (leader(folder)["name"], leader(folder)["runner_up"]) == ("loss", "concordance")
+    for said in (done.stderr, folder.seedrun("report").stderr):
+        assert "the closing line 'On the test set we got" in said
 
 
 def test_a_constant_makes_no_two_experiments_equivalent_unless_it_is_named(folder):
@@ -143,10 +154,11 @@ def test_points_that_would_flatter_or_do_not_exist_are_refused(folder):
         return " ".join((done.stdout + done.stderr).split())
 
     assert "by the test set" in refusal("best:test_acc")
-    assert "flatters" in refusal("best:val_acc", "--metric", "val_acc")
     assert "test_acc has no value at the step" in refusal("best:val_acc")
     assert "last:5 or best:val_acc" in refusal("peak", code=2)
     assert "did you mean 'val_acc'" in refusal("best:val_ac", code=2)
+    sweep(folder, EPOCHS % "val_acc: {r()}")
+    assert "flatters" in refusal("best:val_acc")
 
 
 def test_a_plan_and_a_search_take_the_point(folder):

@@ -70,7 +70,7 @@ def test_a_finding_is_shown_once_for_all_metrics_and_experiments():
     results = [made(name, acc=[*BASE, 0.9], loss=diverged, ppl=diverged) for name in "ab"]
     output = " ".join(text(report_of(*results)).split())
     assert output.count("non-finite") == 1
-    assert "a and b: loss is nan for seed 5." in output and "The same holds for ppl." in output
+    assert "a and b: ppl is nan for seed 5." in output and "The same holds for loss." in output
 
 
 @settings(max_examples=150)

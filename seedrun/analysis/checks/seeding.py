@@ -1,6 +1,6 @@
 """`seed-pinned`: does the seed reach the run's randomness, or does a constant or the clock?"""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from seedrun.analysis.checks.repeats import differing_results
@@ -79,7 +79,8 @@ def _unrepeatable(
     drawn = [s for run in runs for s in live(run.seeding.sources or [], is_constant) if s.values]
     # A source that differs between runs, although no run could have worked it out from its seed.
     is_unread = len(runs) > 1 and not any(run.seeding.handed for run in runs)
-    outside = {key_of(source) for source in drawn if is_unread}
+    uses = Counter(map(key_of, drawn))
+    outside = {key for key, count in uses.items() if is_unread and count > 1}
     outside -= {key_of(s) for s in drawn if not s.origin or s.values[1:]}
     places: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for source in drawn:

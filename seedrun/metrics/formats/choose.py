@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from importlib import import_module
 
+from seedrun.errors import SeedrunError
 from seedrun.metrics import names
 from seedrun.metrics.files import Written
 from seedrun.metrics.series import MOST_NAMES, Readings, Series
@@ -14,7 +15,13 @@ FORMATS = ("events", "json_file", "csv_file", "text")
 def read_files(files: Sequence[Written]) -> Readings:
     merged = Readings("")
     for file in files:
-        readings = _read(file)
+        try:
+            readings = _read(file)
+        except SeedrunError, OSError:
+            # Nobody said that it holds metrics, so it need not be readable.
+            if file.is_named:
+                raise
+            continue
         if not readings.series and not readings.withheld:
             merged.problems.append(f"{file.name} holds no metric from this run.")
         merged.problems += readings.problems

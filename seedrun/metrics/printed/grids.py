@@ -141,7 +141,7 @@ class Grids:
     def _list(self, cells: list[Cell], number: int, is_bordered: bool) -> bool:
         label, value = cells[0].text, cells[1].value
         section = self._section if label.startswith("  ") else ""
-        name = names.normalise(section + label.strip())
+        name = names.normalise(section + label.strip().removesuffix(":"))
         is_known = names.is_measure(name) or names.step_rank(name) is not None
         is_titled = "metric" in self._header_line.lower()
         if value is not None and (is_known or is_titled or (is_bordered and not self._header)):

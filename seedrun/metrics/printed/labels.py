@@ -12,7 +12,8 @@ _MOST_WORDS = 10
 
 _WRAPPER = r"(?:tensor|array|Array|(?:np|numpy|jnp)\.float0*|tf\.Tensor)\("
 _LINK = re.compile(
-    rf"""(?: (?P<sign>(?:["']|\*\*)?\s*+(?:[:：]=?|(?<![=<>!])=>?|->|→)\s*+)
+    rf"""(?: (?P<sign>(?:["']|\*\*|(?<=[^\W\d])\.(?=\s*+[:=]))?
+                  \s*+(?:[:：]=?|(?<![=<>!])=>?|->|→)\s*+)
            | \s++(?P<verb>is|was|of)\s++
            | \s++ )
         (?:{_WRAPPER}|["'$])?\[?\Z""",
@@ -85,7 +86,7 @@ def read_lead(text: str) -> Lead:
         rank = names.step_rank(head.split()[-1].lower())
     if rank is not None:
         return Lead(context=split_in(head), step_rank=rank)
-    if not (is_measure or link["sign"]) or not _is_label(name, link):
+    if not (is_measure or link["sign"] or is_on_held_out(name)) or not _is_label(name, link):
         name = ""
     context = split_in(head) or _heading(head[:start])
     sign = link["sign"] or ""
@@ -103,6 +104,12 @@ def _runs_on(text: str) -> bool:
     if _OPEN_END.search(tail):
         return not _WRAPPED.search(tail)
     return bool(_QUALIFIED.search(tail)) and has_measure(text)
+
+
+def is_on_held_out(name: str) -> bool:
+    """In `test rse 0.41` the place says that it is a result, although the word is unknown."""
+    first, *rest = name.split("_")
+    return len(rest) == 1 and names.split(first) in ("test", "val") and names.role(name) == "result"
 
 
 def has_measure(shape: str) -> bool:

@@ -92,7 +92,7 @@ _NOISE = re.compile(
 
 def parse_line(shape: str) -> Line | None:
     """The pairs of a line, or None if it has none."""
-    if not _SIGN.search(shape) and not has_measure(shape):
+    if not (_SIGN.search(shape) or has_measure(shape) or ("0.0" in shape and names.split(shape))):
         return None
     if titled := _titled(shape):
         return titled
@@ -188,7 +188,7 @@ def _value(shape: str, number: re.Match[str], lead: Lead) -> tuple[slice, Read] 
 def _is_whole_value(shape: str, end: int, lead: Lead) -> bool:
     """Most whole numbers count or number something: `[main:42]`, `using: 2 cores`, `Train: 3`."""
     if not lead.sign:
-        return bool(re.match(r"%|\s*$|[,;]|\s*\|", shape[end : end + 40]))
+        return lead.is_measure and bool(re.match(r"%|\s*$|[,;]|\s*\|", shape[end : end + 40]))
     if lead.is_measure or lead.has_extent or shape.startswith("%", end):
         return True
     is_place = lead.sign == ":" and shape.startswith(("]", " -", "'", ")", ":"), end)

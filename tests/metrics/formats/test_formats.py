@@ -55,7 +55,7 @@ def test_a_number_in_quotes_is_read_and_named(run):
     ("name", "content", "problem"),
     [
         ("m.csv", "step,acc,loss\n1,0.5,0.5\n2,0.7", "m.csv:3 has 2 cell(s)"),
-        ("m.csv", "step,acc\n1,0.5\n2,tensor(0.7)\n", "m.csv:3: acc is 'tensor(0.7)'"),
+        ("m.csv", "step,acc\n1,0.5\n2,about 0.7\n", "m.csv:3: acc is 'about 0.7'"),
         ("m.csv", "0.5,0.7\n", "m.csv has no header"),
         ("m.csv", "seed,acc\n0,0.5\n1,0.7\n", "m.csv:3 holds the results of more than one seed"),
         ("m.json", '{\n"acc": 0.5,\nloss}', "m.json:3 is not valid JSON"),
