@@ -1,6 +1,5 @@
 """Looks at an experiment's inputs before and after each run, and fills in the manifest."""
 
-import contextlib
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,10 +18,9 @@ from seedrun.capture.inputs import Before, FileInputs, FileTracker
 from seedrun.capture.paths import Paths
 from seedrun.capture.programs import is_python
 from seedrun.capture.tracked import Tracked
+from seedrun.execution.config_copies import copy_config
 from seedrun.execution.experiment import Experiment
 from seedrun.execution.probes import Probes
-from seedrun.model.captured import ConfigFile
-from seedrun.model.checksum import abridged, digest
 from seedrun.model.inputs import ABSENT, COMMAND, OUTPUT, REWRITTEN, split_key
 from seedrun.model.manifest import Manifest
 from seedrun.model.observations import Interpreter, Observations
@@ -180,17 +178,8 @@ class Surveyor:
         run.inputs, run.code.checksum = summary.inputs, summary.code_checksum
         run.data, run.outputs = found.data, found.outputs
         copied = {config.path: config for config in run.config if config.copy}
-        run.config = [copied.get(each[0]) or self._copy(run, *each) for each in summary.configs]
-
-    def _copy(self, run: Manifest, name: str, checksum: str) -> ConfigFile:
-        config = ConfigFile(path=name, checksum=checksum)
-        with contextlib.suppress(OSError):
-            content = Path(self._experiment.project.path_of(name)).read_bytes()
-            if digest(content) == checksum:
-                masked = self._experiment.secrets.mask(content.decode(errors="replace"))
-                config.copy = f"config/{abridged(checksum)}-{Path(name).name}"
-                self._attach(run, config.copy, masked.encode())
-        return config
+        where = self._experiment, self._store, lambda path: Path(path).read_bytes()
+        run.config = [copied.get(c[0]) or copy_config(run, *c, *where) for c in summary.configs]
 
     def _attach(self, run: Manifest, name: str, content: bytes) -> None:
         try:

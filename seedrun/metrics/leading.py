@@ -5,6 +5,7 @@ what is left.
 """
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from seedrun.metrics import names
 from seedrun.model.manifest import Manifest, MetricSource
 from seedrun.model.results import Results
 
+_BATCH = re.compile(r"\[ *\d+/ *\d+\]")
 _NO_SOURCE = MetricSource(where="")
 
 
@@ -87,6 +89,7 @@ def _rank(
         if _is_result(name, own, sources.get(name, _NO_SOURCE), name in finals)
     }
     _demote_closing_losses(standings)
+    _prefer_summaries(standings, sources)
     order = sorted(standings, key=standings.__getitem__)
     rivals = (
         name
@@ -157,6 +160,19 @@ def _demote_closing_losses(standings: dict[str, _Standing]) -> None:
             standings[name] = standing._replace(is_on_curve=True)
 
 
+def _prefer_summaries(standings: dict[str, _Standing], sources: Mapping[str, MetricSource]) -> None:
+    """After `Test: [90/100] acc 0.8`, a plain `acc 0.7` is the mean over all the test batches."""
+    for name, standing in list(standings.items()):
+        split, _, label = name.partition("_")
+        batch, summary = sources.get(name), sources.get(label)
+        if not (batch and summary and label in standings and names.split(split)):
+            continue
+        follows = summary.file == batch.file and summary.line > batch.line
+        if follows and _BATCH.search(batch.text) and not _BATCH.search(summary.text):
+            standings[label] = standing
+            standings[name] = standing._replace(is_aside=True)
+
+
 def _is_twin(one: list[list[float]], other: list[list[float]]) -> bool:
     """Whether it is the same result under another name, perhaps rounded or in percent."""
     ours, theirs = ([value for own in each for value in own] for each in (one, other))
@@ -178,4 +194,6 @@ def _is_close(leader: _Standing, other: _Standing) -> bool:
         return is_closing or leader.data > names.UNSPLIT
     is_on_better_data = other.data < leader.data and not other.is_aside
     is_summary = other.is_aside and leader.is_on_curve and not other.is_on_curve
-    return is_on_better_data or is_summary or other[:9] == leader[:9]
+    # Words cannot tell which of two scores on the same data a field reports.
+    is_peer = other[:8] == leader[:8] and (other.kind == leader.kind or other.kind < 3)
+    return is_on_better_data or is_summary or is_peer

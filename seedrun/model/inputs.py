@@ -10,6 +10,8 @@ type Aspect = Literal["code", "data", "config", "packages"]
 COMMAND = "option:command"
 # The kind for what a listing of a folder showed, such as `listing:data/*.csv`.
 LISTING = "listing"
+# The kind for a digest of a Python file's syntax tree, which comments and layout leave as it is.
+SYNTAX = "syntax"
 ABSENT = "absent"
 # A file that the run wrote itself. It agrees with any checksum.
 OUTPUT = "output"
@@ -19,6 +21,7 @@ REWRITTEN = "rewritten"
 
 ASPECTS: dict[str, Aspect] = {
     "code": "code",
+    SYNTAX: "code",
     # Tracked files by git's blob id, for programs whose use of code cannot be observed.
     "tracked": "code",
     "data": "data",
@@ -76,8 +79,17 @@ def differing(before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[s
         return
     for key, value in after.items():
         earlier = before.get(key, value)
-        if earlier != value and not _agree(key, earlier, value):
+        if earlier != value and not (
+            _agree(key, earlier, value) or _is_restyled(key, before, after)
+        ):
             yield key
+
+
+def _is_restyled(key: str, before: Mapping[str, str], after: Mapping[str, str]) -> bool:
+    """Whether it is Python code that differs only in comments and layout."""
+    kind, name = split_key(key)
+    syntax = f"{SYNTAX}:{name}"
+    return kind == SYNTAX or (kind == "code" and before.get(syntax, "") == after.get(syntax))
 
 
 def _agree(key: str, first: str, second: str) -> bool:

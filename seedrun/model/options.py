@@ -60,6 +60,10 @@ class SweepOptions(msgspec.Struct, kw_only=True, omit_defaults=True):
         str | None,
         option("Resume although inputs changed; reports give the reason.", "REASON", group="Runs"),
     ] = None
+    recheck: Annotated[
+        bool,
+        option("With --resume: keep the runs if one seed gives the same result.", group="Runs"),
+    ] = False
     fail_fast: Annotated[bool, option("Start no seed after one fails.", group="Runs")] = False
     quiet: Annotated[
         bool, option("Send the script's output only to its log.", group="Runs", short="-q")

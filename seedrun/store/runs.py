@@ -154,6 +154,23 @@ class Store:
         except FileNotFoundError:
             return None
 
+    def keep_source(self, content: bytes) -> None:
+        """Keep a Python file that a run imported, under its checksum."""
+        path = self._source_path(digest(content))
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True, mode=0o700)
+            self._write(path, content)
+
+    def source(self, checksum: str) -> bytes | None:
+        """The Python file with that checksum, unless it ran before version 0.2 or elsewhere."""
+        try:
+            return self._source_path(checksum).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def _source_path(self, checksum: str) -> Path:
+        return self.root / "source" / re.sub(r"\W", "-", checksum)
+
     def save_curves(self, run: Manifest, curves: dict[str, Curve]) -> None:
         self._write(RunFiles.of(run).curves, msgspec.json.encode(curves))
 

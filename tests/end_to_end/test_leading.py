@@ -39,6 +39,9 @@ CASES = {
     "test_rse": EPOCHS % "train_loss {r():.3f} | valid rse {r():.3f}"
     + "print(f'test rse {r():.4f} | test corr {r():.4f}')",
     "test_accuracy": EPOCHS % "val acc: {r():.3f}" + "print(f'Test accuracy.:{r():.1f}')",
+    "top1": "for e in range(3):\n print(f'Epoch: [{e}][0/9] top1 {r():.3f}')\n"
+    " print(f'Test: [0/9] top1 {r():.3f}')\n print(f' * top1 {r():.3f}')",
+    "hits_@10": EPOCHS % "loss: {r()}" + "print('Hits @10:', r())",
     "test_micro_f1": "print(f'test_precision: {r()} test_micro_f1: {r()}')",
     "metrics/map50-95(b)": "open('results.csv', 'w').write("
     "f'epoch,val/box_loss,metrics/mAP50-95(B)\\n1,{r()},{r()}\\n2,{r()},{r()}\\n')",

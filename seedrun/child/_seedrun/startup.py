@@ -38,6 +38,10 @@ def start() -> None:
         for step in (_introduce, imports.record_loaded, _seed_generators):
             attempt(step)
         attempt(output.show_promptly)
+        if os.environ.get("SEEDRUN_HOOK_SCRATCH"):
+            from . import scratch
+
+            attempt(scratch.install)
         attempt(output.note_redirection)
 
 

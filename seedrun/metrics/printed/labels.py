@@ -21,7 +21,7 @@ _LINK = re.compile(
 )
 # `\w` lacks accents that stand alone, and the vowel signs of Indic scripts and Thai.
 _LETTER = r"[\w\u0300-\u036f\u0900-\u0dff\u0e31-\u0e4e]"
-_WORD = rf"{_LETTER}++(?:(?:[-/@^+.]|(?<=0):(?=0)){_LETTER}++)*+"
+_WORD = rf"{_LETTER}++(?:(?:[-/@^+.]| @(?=0)|(?<=0):(?=0)){_LETTER}++)*+"
 _BRACKET = r" ?\([^()=,]{1,24}\)|\[[\w.:@-]{1,24}\]"
 _LABEL = re.compile(rf"{_WORD}(?:(?:'s)? {_WORD}|{_BRACKET})*+")
 _FILLER = re.compile(

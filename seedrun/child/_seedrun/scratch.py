@@ -1,0 +1,5 @@
+"""Keeping a run of `verify` inside its scratch folder."""
+
+
+def install() -> None:
+    pass
