@@ -30,6 +30,7 @@ class _Pool:
     # The finished runs that used a model, by seed.
     answered: dict[int, Manifest] = field(default_factory=dict)
     earlier_snapshots: dict[str, set[str]] = field(default_factory=dict)
+    carriers: list[Manifest] = field(default_factory=list)
     # The seeds that finished.
     seeds: set[int] = field(default_factory=set)
 
@@ -67,7 +68,7 @@ def latest(revisions: Iterable[Revision]) -> list[Revision]:
     last: dict[tuple[str, str | None], Revision] = {}
     for revision in revisions:
         key = revision.name, revision.task
-        if key not in last or revision.runs[-1].id > last[key].runs[-1].id:
+        if key not in last or _last_id(revision) > _last_id(last[key]):
             last[key] = revision
     return list(last.values())
 
@@ -78,6 +79,12 @@ def inputs_of(runs: Iterable[Manifest]) -> dict[str, str]:
     if len(distinct) == 1:
         return distinct[0].inputs
     return {key: value for run in distinct for key, value in run.inputs.items()}
+
+
+def present_inputs_of(revision: Revision) -> dict[str, str]:
+    """What its results hold for, with the newest code that they were carried over to."""
+    runs = [*(revision.counted.values() or revision.runs), *revision.carriers]
+    return inputs_of(sorted(runs, key=lambda run: run.id))
 
 
 def written_by(runs: Iterable[Manifest]) -> set[str]:
@@ -134,6 +141,10 @@ def with_suffix(name: str, command: str) -> str:
     return f"{name}-{hashlib.sha256(command.encode()).hexdigest()[:6]}"
 
 
+def _last_id(revision: Revision) -> str:
+    return max(run.id for run in (revision.runs[-1], *revision.carriers))
+
+
 def _first_id(revision: Revision) -> str:
     return revision.runs[0].id
 
@@ -141,10 +152,16 @@ def _first_id(revision: Revision) -> str:
 def _pools(runs: list[Manifest]) -> list[_Pool]:
     sweeps = defaultdict(list)
     for run in runs:
-        sweeps[run.sweep.id].append(run)
+        sweeps[run.id if run.code.carries else run.sweep.id].append(run)
     # The one joined last comes last.
     pools: dict[int, _Pool] = {}
     for sweep in sweeps.values():
+        if repeated := sweep[0].code.carries:
+            if pool := _joined_by_request(pools.values(), repeated):
+                pool.carriers += sweep
+                pool.inputs.update(sweep[0].inputs)
+                pool.last_inputs, pools[id(pool)] = None, pools.pop(id(pool))
+            continue
         finished = [run for run in sweep if run.status == "finished"]
         inputs = inputs_of([*sweep, *finished])
         is_mixed = bool(first_conflict(finished))
@@ -207,6 +224,8 @@ def _rounds(pool: _Pool, name: str, task: str | None) -> list[Revision]:
             rounds.append(rounds[-1].split())
     for each in rounds:
         each.revision.runs = sorted(each.firsts + each.repeats, key=lambda run: run.id)
+        own = {run.id for run in each.firsts} if pool.carriers else set()
+        each.revision.carriers = [run for run in pool.carriers if run.code.carries in own]
     return [each.revision for each in rounds]
 
 

@@ -26,7 +26,7 @@ class CodeState(msgspec.Struct):
 
 
 class CodeCapture:
-    """Costs one `git status` a run while the checkout stays as it is."""
+    """Asked once a sweep, and around each run of a program that the hook cannot watch."""
 
     def __init__(
         self, project: Project, store_name: str, secrets: Secrets, source: frozenset[str]
@@ -46,16 +46,10 @@ class CodeCapture:
     def after_run(self) -> CodeState:
         """It also serves a run that starts sooner than git could answer again."""
         asked = time.monotonic()
-        self._repository.stop_looking_ahead()
         if (state := self._now()).tree:
             answered = time.monotonic()
             self._last_serves_until = answered + max(FRESH_SECONDS, answered - asked)
         return state
-
-    def look_ahead(self) -> None:
-        """For the next run, in place of `after_run`, where nobody needs to wait for the answer."""
-        self._last_serves_until = 0
-        self._repository.look_ahead()
 
     def tracked(self, state: CodeState) -> Tracked | None:
         try:

@@ -1,13 +1,11 @@
-"""The state of the checkout, asked of the git program before every run.
+"""The state of the checkout, asked of the git program.
 
 GitPython takes as long to import as ten short runs take to record, so only `checkouts` loads it.
 """
 
-import contextlib
 import os
 import re
 import subprocess
-import time
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -49,24 +47,11 @@ class Repository:
     def __init__(self, root: Path, variables: Mapping[str, str] | None = None) -> None:
         self.root = root
         self._environment = variables and {**os.environ, **variables}
-        self._status: tuple[float, subprocess.Popen[bytes]] | None = None
         self._large_folders: dict[str, list[str]] = {}
         self._blob_ids: dict[tuple[str, Signature], str] = {}
 
     def ask(self, *arguments: str, given: bytes = b"") -> str:
         return _answer(self._start(*arguments), given)
-
-    def look_ahead(self) -> None:
-        """Start on the status now, so that git works while the last run is being recorded."""
-        if not self._status and os.path.exists(self.root / ".git"):
-            with contextlib.suppress(GitError):
-                self._status = time.monotonic(), self._start(*_STATUS)
-
-    def stop_looking_ahead(self) -> None:
-        if self._status:
-            (_, process), self._status = self._status, None
-            process.kill()
-            process.communicate()
 
     def _start(self, *arguments: str) -> subprocess.Popen[bytes]:
         # Without optional locks, concurrent calls and the user's own git never wait for us.
@@ -79,20 +64,13 @@ class Repository:
         except OSError:
             raise GitError("the git program is not installed") from None
 
-    def _current_status(self) -> str:
-        if self._status and time.monotonic() - self._status[0] < FRESH_SECONDS:
-            (_, process), self._status = self._status, None
-            return _answer(process)
-        self.stop_looking_ahead()
-        return self.ask(*_STATUS)
-
     def tree(self, also_source: frozenset[str] = frozenset()) -> Tree:
         """`also_source` are files that count as source, if untracked, whatever their names."""
         if not os.path.exists(self.root / ".git"):
             raise GitError("this folder is not in a git repository")
         tree = Tree()
         names, untracked = list[str](), list[str]()
-        for entry in self._current_status().split("\0"):
+        for entry in self.ask(*_STATUS).split("\0"):
             if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
                 tree.commit = entry.split(" ", 2)[2]
             elif entry.startswith("# branch.head ") and not entry.endswith("(detached)"):
@@ -106,6 +84,28 @@ class Repository:
         for name in sorted({*names, *tree.untracked}):
             tree.changed[name] = signature_now(f"{self.root}/{name}")
         return tree
+
+    def source_files(self, suffixes: tuple[str, ...]) -> tuple[str, list[str], set[str], list[str]]:
+        """The commit, its files with these suffixes, all changed files, and what is not tracked.
+
+        That includes what is ignored. Folders and submodules end in a slash.
+        """
+        questions = (
+            ("rev-parse", "--verify", "HEAD"),
+            ("ls-files", "-z", "--stage"),
+            ("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules", "HEAD", "--"),
+            ("ls-files", "-z", "--others", "--directory"),
+        )
+        processes = [self._start(*words) for words in questions]
+        answers = [os.fsdecode(process.communicate()[0]) for process in processes]
+        if any(process.returncode for process in processes):
+            raise GitError("the repository has no commit, or cannot be read")
+        staged, changed, others = (answer.split("\0")[:-1] for answer in answers[1:])
+        # A link is no regular file, whose mode starts with 100.
+        regular = (entry for entry in staged if entry.endswith(suffixes) and entry[:3] == "100")
+        others += (entry.partition("\t")[2] + "/" for entry in staged if entry[:3] == "160")
+        tracked = [entry.partition("\t")[2] for entry in regular]
+        return answers[0].strip(), tracked, set(changed), others
 
     def _source_among(self, untracked: list[str], is_source: Callable[[str], bool]) -> set[str]:
         """With that in untracked folders, but for installed environments."""

@@ -13,6 +13,7 @@ from seedrun.analysis.results import results_of
 from seedrun.analysis.revisions import derive_revisions, latest
 from seedrun.commands.planning import plans_on_disk
 from seedrun.commands.rereading import Later, reread
+from seedrun.commands.staleness import Staleness
 from seedrun.errors import Exit, SeedrunError, unknown
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Results, Revision
@@ -42,13 +43,19 @@ class Catalogue:
 
     @functools.cached_property
     def revisions(self) -> list[Revision]:
-        return derive_revisions([run for run in self.runs if run.purpose == "final"])
+        return derive_revisions(
+            [run for run in self.runs if run.purpose == "final" or run.code.carries]
+        )
 
     @functools.cached_property
     def history(self) -> History:
         ledger = read_ledger(self.store)
         present = plans_on_disk(ledger) if self._reads_plans else []
         return History(self.runs, self.revisions, ledger, present)
+
+    @functools.cached_property
+    def staleness(self) -> Staleness:
+        return Staleness(self.store)
 
     @functools.cached_property
     def trials(self) -> list[Revision]:
@@ -150,6 +157,7 @@ class Catalogue:
         results = results_of(revision)
         results.plan = self.history.terms_for(revision)
         results.findings += procedure.findings_of(revision, self.history)
+        results.findings += self.staleness.check(revision)
         read_later = reread(results, revision, later, self.store) if later else {}
         results.load_curves = lambda: self.store.curves_of(revision) | read_later
         return results

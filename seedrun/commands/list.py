@@ -45,6 +45,8 @@ def command(
     catalogue = Catalogue(read_bundle(bundle) if bundle else Store.locate(store))
     revisions = catalogue.revisions if every_revision else latest(catalogue.revisions)
     overviews = [overview_of(revision) for revision in revisions]
+    for overview in overviews:
+        overview.findings += catalogue.staleness.check(overview.revision)
     damaged = catalogue.store.damaged
     if format == Format.json:
         entries = [_entry(overview) for overview in overviews]
@@ -71,7 +73,8 @@ def _row(overview: Overview) -> list[str]:
         title(revision),
         f"{len(revision.counted)} of {len(revision.seeds)}",
         to_the_minute(revision.runs[-1].started),
-        ", ".join(refusal or unfinished(revision) or results[:1] or errors[:1]),
+        ", ".join(refusal or unfinished(revision) or results[:1] or errors[:1])
+        + " (stale)" * any(finding.code == "stale" for finding in overview.findings),
     ]
 
 

@@ -1,6 +1,9 @@
 """What `exec`, `run` and `variance` share: check, resume, run, and say how it ended."""
 
+import atexit
+import os
 import shlex
+import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,14 +11,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from seedrun.analysis.revisions import derive_revisions
-from seedrun.errors import SeedrunError
+from msgspec.structs import replace
+
+from seedrun.analysis.carrying import obstacle_to_carrying
+from seedrun.analysis.revisions import derive_revisions, written_by
+from seedrun.capture.snapshot import new_folder
+from seedrun.child._seedrun.frozen_source import VARIABLE
+from seedrun.errors import Exit, SeedrunError
 from seedrun.execution import inject, stdin, warm
 from seedrun.execution.backends import backend_for
 from seedrun.execution.experiment import Experiment, Job
+from seedrun.execution.freezing import freeze
 from seedrun.execution.local import Ending, LocalSweep
 from seedrun.execution.probes import Probes
-from seedrun.execution.resume import resume
+from seedrun.execution.resume import resume, to_recheck
 from seedrun.execution.run import Runner
 from seedrun.execution.slots import divide_machine
 from seedrun.execution.validate import validate
@@ -50,6 +59,9 @@ class Call:
         self.options = options
         for experiment in experiments:
             validate(experiment)
+            # A script that calls seedrun in turn passes on its own snapshot.
+            experiment.environment.pop(VARIABLE, None)
+        self._snapshot: Path | None = None
         self._probes = Probes(store)
         self.backend = backend_for(options, store, self._probes)
         here = self._probes.machine.cores, self._probes.gpus, experiments[0].environment
@@ -58,7 +70,8 @@ class Call:
 
     @property
     def is_resuming(self) -> bool:
-        return self.options.resume or self.options.accept_change is not None
+        options = self.options
+        return options.resume or options.recheck or options.accept_change is not None
 
     @cached_property
     def _history(self) -> dict[Experiment, list[Manifest]]:
@@ -85,6 +98,8 @@ class Call:
         """All of them, unless the call resumes."""
         if not self.is_resuming:
             return seeds
+        if self.options.recheck:
+            self._recheck(experiment)
         reason = self.options.accept_change
         runner, revisions = self._watches[experiment].runner, self.earlier_revisions(experiment)
         resumption = resume(runner, revisions, seeds, accepts_change=reason is not None)
@@ -112,12 +127,56 @@ class Call:
         if (self.backend or len(slots) > 1) and stdin.unread_bytes():
             say(f"these runs get no standard input; if they need it, {stdin.REMEDY}.")
         self.store.create()
+        self._freeze()
         jobs = self._warmed(jobs)
         if self.backend:
             # Two slots at least, so that each line of output names its seed.
-            return self.backend.run(jobs, self._watches, self._progress(total, 2))
+            ending = self.backend.run(jobs, self._watches, self._progress(total, 2))
+            if ending.is_cut_short:
+                # Tasks that are still queued need the snapshot.
+                atexit.unregister(self._thaw)
+            return ending
         progress = self._progress(total, len(slots))
+        self._probes.tell = progress.say
         return LocalSweep(self._watches, slots, progress, self.options.fail_fast).run(jobs)
+
+    def _freeze(self) -> None:
+        """Once for the whole call. `verify` has a folder of its own instead."""
+        if self._snapshot or self.experiments[0].purpose == "verify":
+            return
+        parent = self.store.root / "snapshots"
+        self._snapshot = new_folder(parent, outlives_seedrun=bool(self.backend))
+        atexit.register(self._thaw)
+        written = written_by(run for history in self._history.values() for run in history)
+        freeze(self._snapshot, self.experiments, self._probes, written)
+
+    def _thaw(self) -> None:
+        if self._snapshot:
+            shutil.rmtree(self._snapshot, ignore_errors=True)
+
+    def _recheck(self, experiment: Experiment) -> None:
+        """Repeat one seed under changed code, and carry the other runs over if it agrees."""
+        runner = self._watches[experiment].runner
+        revision = to_recheck(runner, self.earlier_revisions(experiment))
+        if not revision or self.options.dry_run:
+            return
+        seed, sweep = min(revision.counted), experiment.sweep
+        say(f"the code of {revision.name} changed; repeating seed {seed} to see if that matters")
+        experiment.sweep = replace(sweep, id=os.urandom(6).hex())
+        ending = self.run([Job(experiment, seed)], 1)
+        repeats = [run for run in self._load(experiment) if run.sweep.id == experiment.sweep.id]
+        experiment.sweep = sweep
+        if ending.exit_code or not repeats:
+            cause = ending.reason or f"Seed {seed} did not finish under the new code."
+            raise SeedrunError(cause, ending.exit_code or Exit.FAILED)
+        if obstacle := obstacle_to_carrying(revision, repeats[-1]):
+            say(f"seed {seed} {obstacle}; it is the first run of a new revision")
+        else:
+            repeats[-1].code.carries = revision.counted[seed].id
+            self.store.save(repeats[-1])
+            say(f"seed {seed} gave the same results, so the other runs are carried over")
+        self._history[experiment][:] = self._load(experiment)
+        self._watches[experiment] = Watch(runner, self._history[experiment])
 
     def revision_of(self, experiment: Experiment) -> Revision | None:
         """The revision that this call added to or resumed, as the store has it now."""
@@ -158,7 +217,9 @@ class Call:
 
     def _load(self, experiment: Experiment) -> list[Manifest]:
         runs = self.store.load(experiment.name)
-        return [r for r in runs if (r.task, r.purpose) == (experiment.task, experiment.purpose)]
+        own = (run for run in runs if run.task == experiment.task)
+        is_final = experiment.purpose == "final"
+        return [r for r in own if r.purpose == experiment.purpose or (is_final and r.code.carries)]
 
     def _progress(self, total: int, slots: int) -> Progress:
         quiet, with_names = self.options.quiet, len(self.experiments) > 1

@@ -1,7 +1,7 @@
 """What the experiments of one call share, so that each thing is looked at once."""
 
 import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 from seedrun.capture.checksums import Checksums
 from seedrun.capture.code import CodeCapture
@@ -10,6 +10,7 @@ from seedrun.capture.gpus import query_gpus
 from seedrun.capture.hardware import describe_machine
 from seedrun.capture.packages import Packages, isolating_flags, probe
 from seedrun.capture.programs import path_candidates
+from seedrun.capture.syntax import SyntaxDigests
 from seedrun.execution.experiment import Experiment
 from seedrun.model.observations import Interpreter
 from seedrun.store import Store
@@ -21,6 +22,9 @@ class Probes:
         self.gpus = query_gpus()
         self.checksums = Checksums(store.cache)
         self.packages = Packages()
+        self.syntax = SyntaxDigests(self.checksums.cache)
+        # Shows a remark to the user, once a sweep is under way.
+        self.tell: Callable[[str], None] | None = None
         # Held while any of these, or a surveyor, is in use.
         self.lock = threading.RLock()
         self._store = store

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import msgspec
 
 from seedrun.analysis.checks import models, overlap, pooling
-from seedrun.analysis.revisions import has_reseeded_workers, inputs_of
+from seedrun.analysis.revisions import has_reseeded_workers, present_inputs_of
 from seedrun.errors import Exit, SeedrunError
 from seedrun.execution.experiment import Job
 from seedrun.execution.run import Runner
+from seedrun.model.inputs import aspect_of, differing
 from seedrun.model.results import Revision, errors_in
 from seedrun.seeds import name_seeds
 from seedrun.words import listed
@@ -36,8 +37,7 @@ def resume(
     survey = runner.survey(Job(runner.experiment, seeds[0]))
     changed = {}
     for revision in newest_first:
-        recorded = inputs_of(revision.counted.values() or revision.runs)
-        changed[revision] = runner.changes_since(recorded, survey)
+        changed[revision] = runner.changes_since(present_inputs_of(revision), survey)
         if not changed[revision]:
             return _rest_of(revision, seeds)
     if not last.counted:
@@ -50,11 +50,27 @@ def resume(
     if last.seeds - last.counted.keys():
         raise SeedrunError(
             f"{what} changed since {name_seeds(last.counted)} of {last.name} ran. Undo the change,"
-            " leave out --resume to run all seeds again, or pool the runs anyway with"
-            " --accept-change REASON.",
+            " add --recheck to keep the runs if edited code gives the same results, leave out"
+            " --resume to run all seeds again, or pool the runs anyway with --accept-change"
+            " REASON.",
             Exit.REFUSED,
         )
     return Resumption(seeds, remark=f"{what} changed, so {last.name} starts a new revision")
+
+
+def to_recheck(runner: Runner, revisions: Sequence[Revision]) -> Revision | None:
+    """The last revision with results, if its code has changed since and nothing else has."""
+    usable = [each for each in revisions if each.counted and not _is_closed(each)]
+    changed = {}
+    for revision in sorted(usable, key=lambda each: each.runs[-1].id, reverse=True):
+        recorded = present_inputs_of(revision)
+        survey = runner.survey(Job(runner.experiment, min(revision.counted)))
+        keys = differing(recorded, runner.present_inputs(survey, recorded))
+        changed[revision] = set(map(aspect_of, keys))
+        if not changed[revision]:
+            return None
+    last = next(iter(changed), None)
+    return last if last and changed[last] == {"code"} else None
 
 
 def _is_closed(revision: Revision) -> bool:

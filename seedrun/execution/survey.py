@@ -1,5 +1,6 @@
 """Looks at an experiment's inputs before and after each run, and fills in the manifest."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,13 +21,15 @@ from seedrun.capture.programs import is_python
 from seedrun.capture.tracked import Tracked
 from seedrun.execution.config_copies import copy_config
 from seedrun.execution.experiment import Experiment
+from seedrun.execution.freezing import Frozen
 from seedrun.execution.probes import Probes
 from seedrun.model.inputs import ABSENT, COMMAND, OUTPUT, REWRITTEN, split_key
 from seedrun.model.manifest import Manifest
 from seedrun.model.observations import Interpreter, Observations
 from seedrun.project import storable
 from seedrun.seeds import seeds_in
-from seedrun.store import Store
+from seedrun.store import RunFiles, Store
+from seedrun.words import listed
 
 MOST_CONFIG_COPIES = 20
 
@@ -77,16 +80,17 @@ class Surveyor:
         self._always = experiment.option_inputs | self._variables([*usual, *experiment.options.env])
         # The last few, since one run's start and end are usually those of the next.
         self._summaries: list[_Summary] = []
+        self._snapshot: Frozen | None = None
+        self._sources_kept: set[str] = set()
 
     def survey(self, command: Sequence[str]) -> Survey:
-        code, is_watched = self._code.before_run(), self._experiment.is_python
+        is_watched, frozen = self._experiment.is_python, self._frozen
+        code = frozen.code if frozen and is_watched else self._code.before_run()
         tracked = None if is_watched else self._code.tracked(code)
         return Survey(code, self._files.before(command, is_watched), tracked, self._interpreter)
 
     def look_ahead(self) -> None:
-        # For other programs, the end of a run asks git at once anyway.
-        if self._experiment.is_python:
-            self._code.look_ahead()
+        pass
 
     def present_inputs(self, survey: Survey, recorded: Mapping[str, str]) -> dict[str, str]:
         """What a run would use if it started now, with each of the `recorded` inputs."""
@@ -98,8 +102,10 @@ class Surveyor:
             now |= self._files.tracked(survey.tracked.everything)
         others = [key for key in recorded if key not in now]
         if not survey.tracked and any(key.startswith("tracked:") for key in others):
-            now |= self._files.tracked((self._code.tracked(survey.code) or Tracked()).everything)
+            now |= self._files.tracked((self._tracked_now(survey) or Tracked()).everything)
         now |= self._files.present_values(others, recorded)
+        now |= self._as_frozen(now, recorded)
+        now |= self._probes.syntax.inputs(now, self._read_named)
         names = [split_key(key) for key in others if key not in self._always]
         now |= self._always | self._variables(name for kind, name in names if kind == "variable")
         if survey.interpreter:
@@ -121,12 +127,15 @@ class Surveyor:
             ),
             threads=variables.thread_counts(environment),
         )
-        run.code = replace(survey.code.record)
-        if survey.code.patch:
-            self._attach(run, PATCH_NAME, survey.code.patch)
+        code = self._frozen.code if self._frozen else survey.code
+        run.code = replace(code.record)
+        if code.patch:
+            self._attach(run, PATCH_NAME, code.patch)
         found = self._files.expected(survey.files, certain_only=True)
         if survey.tracked:
-            found.inputs |= self._files.tracked(survey.tracked.certain)
+            found.inputs |= _without_python(self._files.tracked(survey.tracked.certain))
+        if self._frozen:
+            found.inputs |= self._frozen.checksums(found.inputs)
         found.inputs = run.inputs | found.inputs
         self._fill(run, survey, found, survey.interpreter)
 
@@ -141,13 +150,61 @@ class Surveyor:
             used = self._probes.packages.providing(seen.imported, seen.interpreter.paths)
             found.inputs |= {f"package:{name}": installed[name] for name in sorted(used)}
             found.inputs |= self._variables(filterfalse(variables.is_per_job, seen.variables))
+        if seen.interpreter and "hook" not in run.missing:
+            found.inputs = _without_python(found.inputs)
+            self._take_source(run, found, seen)
         found.missing |= {f"hook {part}": why for part, why in seen.faults.items()}
         self._fill(run, survey, found, self._interpreter)
+
+    def _take_source(self, run: Manifest, found: FileInputs, seen: Observations) -> None:
+        """Record the frozen files as the run saw them, and keep those that it imported."""
+        if frozen := self._frozen:
+            served = frozen.served_to(RunFiles.of(run), found.inputs)
+            code = (key for key in found.inputs if key.startswith("code:"))
+            unloaded = [key for key in code if self._path_of(key) not in seen.modules]
+            kept = frozen.checksums([*served, *unloaded])
+            found.inputs |= kept
+            found.data = [
+                replace(d, checksum=kept.get(f"data:{d.path}", d.checksum)) for d in found.data
+            ]
+        for path, checksum in seen.modules.items():
+            if checksum not in self._sources_kept and path.endswith(".py"):
+                self._sources_kept.add(checksum)
+                with contextlib.suppress(OSError):
+                    self._store.keep_source(self._read(path))
+
+    def _as_frozen(self, now: Mapping[str, str], recorded: Mapping[str, str]) -> dict[str, str]:
+        kept = self._frozen.checksums(now.keys() | recorded.keys()) if self._frozen else {}
+        edited = [
+            split_key(key)[1] for key in kept if key in recorded and now.get(key) != kept[key]
+        ]
+        if edited and (tell := self._probes.tell):
+            self._probes.tell = None
+            tell(f"{listed(edited, most=3)} changed; this sweep keeps the earlier version.")
+        return kept
+
+    def _tracked_now(self, survey: Survey) -> Tracked | None:
+        return self._code.tracked(survey.code if survey.code.tree else self._code.before_run())
+
+    def _read(self, path: str) -> bytes:
+        return self._frozen.read(path) if self._frozen else Path(path).read_bytes()
+
+    def _read_named(self, name: str) -> bytes:
+        return self._read(self._experiment.project.path_of(name))
+
+    def _path_of(self, key: str) -> str:
+        return self._experiment.project.path_of(split_key(key)[1])
+
+    @property
+    def _frozen(self) -> Frozen | None:
+        """None until the call takes its snapshot, which is after it has decided what to resume."""
+        self._snapshot = self._snapshot or Frozen.of(self._experiment)
+        return self._snapshot
 
     def _add_unobserved(self, found: FileInputs, survey: Survey, run: Manifest) -> None:
         """What a program may have used where no hook could watch it."""
         finished = run.status == "finished"
-        if before := survey.tracked or self._code.tracked(survey.code):
+        if before := survey.tracked or self._tracked_now(survey):
             after = self._code.tracked(self._code.after_run()) or before
             for name in self._files.rewritten(before.everything, after.everything):
                 # The hook knows better, and "append" claims no file for this run alone.
@@ -163,6 +220,7 @@ class Surveyor:
         if self._probes.gpus.problem:
             run.missing["gpus"] = self._probes.gpus.problem
         inputs = self._always | found.inputs
+        inputs |= self._probes.syntax.inputs(inputs, self._read_named)
         if interpreter:
             run.missing.pop("packages", None)
             inputs["package:python"] = run.environment.python = interpreter.version
@@ -178,8 +236,11 @@ class Surveyor:
         run.inputs, run.code.checksum = summary.inputs, summary.code_checksum
         run.data, run.outputs = found.data, found.outputs
         copied = {config.path: config for config in run.config if config.copy}
-        where = self._experiment, self._store, lambda path: Path(path).read_bytes()
-        run.config = [copied.get(c[0]) or copy_config(run, *c, *where) for c in summary.configs]
+        run.config = [
+            copied.get(name)
+            or copy_config(run, name, checksum, self._experiment, self._store, self._read)
+            for name, checksum in summary.configs
+        ]
 
     def _attach(self, run: Manifest, name: str, content: bytes) -> None:
         try:
@@ -210,6 +271,11 @@ class Surveyor:
             if is_here and known.python and run.inputs.get(COMMAND) == command:
                 return Interpreter(str(known.interpreter), known.python, tuple(known.package_paths))
         return None
+
+
+def _without_python(inputs: dict[str, str]) -> dict[str, str]:
+    """The hook tells which Python files a run used, so the other tracked ones are no inputs."""
+    return {k: v for k, v in inputs.items() if not (k.endswith(".py") and k.startswith("tracked:"))}
 
 
 def _is_siblings(name: str, run: Manifest) -> bool:

@@ -52,7 +52,8 @@ def last_printed(logs: Sequence[Path]) -> str:
 
 def _short_lines(log: Path) -> list[str]:
     lines = last_lines(log, _TAIL_BYTES)[-_MOST_LINES:] if os.path.isfile(log) else []
-    return [line for line in lines if len(line) <= _LONGEST and line.expandtabs().isprintable()]
+    short = (line for line in lines if len(line) <= _LONGEST and "%|" not in line)
+    return [line for line in short if line.expandtabs().isprintable()]
 
 
 def _candidates(line: str) -> Iterator[tuple[int, str]]:

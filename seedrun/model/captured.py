@@ -18,6 +18,8 @@ class Code(msgspec.Struct, kw_only=True):
     changes_checksum: str | None = None
     changed: list[str] = []
     submodules: dict[str, str] = {}
+    # The id of a run that this one repeated under newer code, to the same results.
+    carries: str | None = None
 
 
 class Data(msgspec.Struct, kw_only=True):

@@ -46,6 +46,8 @@ class Revision:
     seeds: set[int] = field(default_factory=set)
     # Each seed's first finished run.
     counted: dict[int, Manifest] = field(default_factory=dict)
+    # Repeats that carried its results over to newer code, oldest first. None of them counts.
+    carriers: list[Manifest] = field(default_factory=list)
     # The revision that this one ran again, seed for seed.
     redoes: Revision | None = None
     # The snapshots of models that kept these runs apart from earlier ones with the same inputs.

@@ -42,6 +42,7 @@ CASES = {
     "top1": "for e in range(3):\n print(f'Epoch: [{e}][0/9] top1 {r():.3f}')\n"
     " print(f'Test: [0/9] top1 {r():.3f}')\n print(f' * top1 {r():.3f}')",
     "hits_@10": EPOCHS % "loss: {r()}" + "print('Hits @10:', r())",
+    "score": "print(f'steps: 4k score: {r():.3f}')",
     "test_micro_f1": "print(f'test_precision: {r()} test_micro_f1: {r()}')",
     "metrics/map50-95(b)": "open('results.csv', 'w').write("
     "f'epoch,val/box_loss,metrics/mAP50-95(B)\\n1,{r()},{r()}\\n2,{r()},{r()}\\n')",

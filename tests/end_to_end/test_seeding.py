@@ -313,3 +313,10 @@ def test_polars(folder):
         "train.py:3"
         in sweep(folder, body.replace("SEED", "5"), code=3)[2]["seed-pinned"]["message"]
     )
+
+
+def test_overriding_a_constant_that_equals_the_first_seed(folder):
+    _, runs, found = sweep(
+        folder, "random.seed(0)\nprint('acc:', random.random())", "--override-seeds"
+    )
+    assert (len(runs), "seed-pinned" in found) == (3, False)

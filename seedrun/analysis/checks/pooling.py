@@ -1,5 +1,6 @@
 """`mixed-runs`, `files-differ`, `change-accepted`: did the runs that count use the same inputs?"""
 
+from bisect import bisect
 from collections.abc import Iterator
 from itertools import groupby, islice, pairwise
 
@@ -15,7 +16,7 @@ from seedrun.words import listed
 
 def check(revision: Revision) -> Iterator[Finding]:
     spans = _between_accepted_changes(revision)
-    for span in spans:
+    for span in (part for whole in spans for part in _between_carriers(revision, whole)):
         if conflict := first_conflict(span):
             inputs, run = conflict
             earlier = name_seeds(other.seed for other in span[: span.index(run)])
@@ -31,6 +32,9 @@ def check(revision: Revision) -> Iterator[Finding]:
                 ),
             )
         yield from _files_that_came_or_went(revision, span)
+    if seeds := {carrier.seed for carrier in revision.carriers}:
+        message = f"These results were carried over, checked on {name_seeds(seeds)}, to newer code."
+        yield revision.finding("carried-over", "note", message)
     for before, after in pairwise(spans):
         changed = listed(changes(inputs_of(before), inputs_of(after))) or "the inputs"
         yield revision.finding(
@@ -39,6 +43,12 @@ def check(revision: Revision) -> Iterator[Finding]:
             f"From {name_seeds(run.seed for run in after)} on, runs are pooled with earlier ones"
             f" although {changed} changed. The reason given: {after[0].sweep.reason}",
         )
+
+
+def _between_carriers(revision: Revision, runs: list[Manifest]) -> Iterator[list[Manifest]]:
+    """The runs before and after a repeat that carried them over have different code."""
+    ids = [carrier.id for carrier in revision.carriers]
+    return (list(part) for _, part in groupby(runs, lambda run: bisect(ids, run.id)))
 
 
 def _files_that_came_or_went(revision: Revision, runs: list[Manifest]) -> Iterator[Finding]:

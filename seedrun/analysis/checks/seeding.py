@@ -69,7 +69,9 @@ def _is_certain(run: Manifest, is_constant: IsConstant) -> bool:
     """Whether a single run shows that the seed reaches nothing."""
     sources = run.seeding.sources or []
     drawn = [s for s in sources if s.drawn_after is not None and s.kind not in ("data", "internal")]
-    return bool(drawn) and all(map(is_constant, drawn)) and not (run.seeding.handed or run.models)
+    # Overriding leaves a constant alone in the one run whose seed it equals.
+    may_vary = run.seeding.handed or run.models or run.options.override_seeds
+    return bool(drawn) and all(map(is_constant, drawn)) and not may_vary
 
 
 def _unrepeatable(

@@ -16,7 +16,7 @@ _MARSHAL_VERSION = 4
 
 def is_per_run(variable: str) -> bool:
     """Whether the runs of one fork server may differ in it."""
-    is_shared = variable in ("SEEDRUN_HOOK_SWITCHES", "SEEDRUN_ROOT")
+    is_shared = variable in ("SEEDRUN_HOOK_SWITCHES", "SEEDRUN_HOOK_SOURCE", "SEEDRUN_ROOT")
     return variable == "SEED" or (variable.startswith("SEEDRUN_") and not is_shared)
 
 

@@ -134,8 +134,7 @@ def _follow_imports(loader: Any) -> None:
         finally:
             attempt(_import_ends, name)
 
-    # Warnings and tracebacks skip importlib's frames, so under its name this one is skipped too.
-    exec_module.__code__ = exec_module.__code__.replace(co_filename="<frozen importlib._bootstrap>")
+    exec_module.__code__ = exec_module.__code__.replace(co_filename=places.IMPORTLIB)
     loader.exec_module = exec_module
 
 

@@ -54,7 +54,7 @@ class Builtin:
         return getattr(self.__wrapped__, name)
 
     def __eq__(self, other: object) -> bool:
-        return other is self or other is self.__wrapped__
+        return other is self or bool(self.__wrapped__ == other)
 
     def __hash__(self) -> int:
         return hash(self.__wrapped__)
@@ -123,7 +123,7 @@ def watched(
 
 def disguised(original: Any, wrapper: Any) -> Any:
     """The wrapper, made to look like the function that it stands in for."""
-    if isinstance(original, type(len)) and not hasattr(original, "__get__"):
+    if isinstance(original, (type(len), Builtin)) and not hasattr(original, "__get__"):
         return Builtin(original, wrapper)
     # Pickle finds a function by its module and name.
     for name in ("__module__", "__name__", "__qualname__", "__doc__"):

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 HOOK = os.path.dirname(__file__) + os.sep
 SITECUSTOMIZE = os.path.dirname(os.path.dirname(__file__))
 SEEDRUN = os.path.dirname(SITECUSTOMIZE) + os.sep
+# Warnings and tracebacks skip importlib's frames, and so any function that has this file name.
+IMPORTLIB = "<frozen importlib._bootstrap>"
 STANDARD = os.path.dirname(os.__file__) + os.sep
 # Python may be reached through a link, as under pyenv, while its libraries know the real folder.
 PREFIXES = {sys.prefix, sys.base_prefix, os.path.realpath(sys.base_prefix)}

@@ -8,7 +8,7 @@ import sys
 
 RECEIPTS = "SEEDRUN_HOOK"
 # Added to the path of the receipts.
-CALLS, LOGGED = "-calls", "-logged"
+CALLS, LOGGED, SERVED = "-calls", "-logged", "-served"
 # Words that switch things on: `override`, `deterministic`, `seed-in-argv`, `other-programs`.
 SWITCHES = "SEEDRUN_HOOK_SWITCHES"
 # Digests of the numeric options in the command as it was typed.
@@ -83,9 +83,14 @@ def count(name: str, step: int = 1) -> int:
     return number
 
 
+def locate(path: str) -> str:
+    """Where the content of a path is. Serving a snapshot replaces this function."""
+    return path
+
+
 def read_bytes(path: str) -> bytes:
     """Out of the hook's sight, since it is not the script that reads."""
-    with io.FileIO(path) as file:
+    with io.FileIO(locate(path)) as file:
         return file.readall()
 
 

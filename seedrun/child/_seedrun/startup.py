@@ -30,6 +30,10 @@ def start() -> None:
     if not _installed:
         _installed = True
         _watch_children()
+        if setting := os.environ.get("SEEDRUN_HOOK_SOURCE"):
+            from . import serving
+
+            attempt(serving.install, setting)
         for part in (files, variables, ending, imports):
             attempt(part.install)
     if os.environ.get(run.RECEIPTS):

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from seedrun.analysis.revisions import written_by
 from seedrun.capture.file_kinds import is_written_by_hand
+from seedrun.execution.freezing import Frozen
 from seedrun.execution.run import Runner
 from seedrun.execution.slurm.baseline import Baseline
 from seedrun.execution.survey import Survey
@@ -60,7 +61,13 @@ class Drift:
     def _is_file(self, key: str) -> bool:
         """And not one that runs write. Variables come with the job, so they cannot change."""
         kind, name = split_key(key)
+        if self._frozen and self._frozen.has(key):
+            return False
         return is_listing(key) or (kind in FILE_KINDS and name not in self._written)
+
+    @cached_property
+    def _frozen(self) -> Frozen | None:
+        return Frozen.of(self.runner.experiment)
 
     @cached_property
     def _written(self) -> set[str]:

@@ -89,7 +89,7 @@ class SlurmSweep:
             runs = counted(sum(len(array.runs) for array in arrays), "run")
             ids = listed(array.job for array in arrays)
             say(f"submitted {runs} as Slurm job{'s' if arrays[1:] else ''} {ids}")
-            say("leave the code and data as they are until every run has started")
+            say("you may edit Python files; leave the data as it is until every run has started")
         return arrays
 
     def _submit(

@@ -25,7 +25,7 @@ _WORD = rf"{_LETTER}++(?:(?:[-/@^+.]| @(?=0)|(?<=0):(?=0)){_LETTER}++)*+"
 _BRACKET = r" ?\([^()=,]{1,24}\)|\[[\w.:@-]{1,24}\]"
 _LABEL = re.compile(rf"{_WORD}(?:(?:'s)? {_WORD}|{_BRACKET})*+")
 _FILLER = re.compile(
-    r"(?:(?:INFO|DEBUG|WARNING|[Tt]he|and|with|an?|m?s|sec|it/s|s/it|[0:.,/-]+\S{0,8}) )*"
+    r"(?:(?:INFO|DEBUG|WARNING|[Tt]he|and|with|an?|m?s|[kM]|sec|it/s|s/it|[0:.,/-]+\S{0,8}) )*"
 )
 _HEADING = re.compile(r"(?:^|[|\]:] ?| - |\[)([^\W\d][\w ()-]{0,30}?) ?[:\]] *$")
 _AT = "(?:at|after|on|for|in)"
