@@ -16,6 +16,7 @@ from seedrun.capture import variables
 from seedrun.capture.checksums import digest_of_listing
 from seedrun.capture.code import PATCH_NAME, CodeState
 from seedrun.capture.inputs import Before, FileInputs, FileTracker
+from seedrun.capture.packages import isolating_flags
 from seedrun.capture.paths import Paths
 from seedrun.capture.programs import is_python
 from seedrun.capture.tracked import Tracked
@@ -84,10 +85,12 @@ class Surveyor:
         self._sources_kept: set[str] = set()
 
     def survey(self, command: Sequence[str]) -> Survey:
-        is_watched, frozen = self._experiment.is_python, self._frozen
+        experiment, frozen = self._experiment, self._frozen
+        is_watched = experiment.is_python and not isolating_flags(experiment.template)
         code = frozen.code if frozen and is_watched else self._code.before_run()
         tracked = None if is_watched else self._code.tracked(code)
-        return Survey(code, self._files.before(command, is_watched), tracked, self._interpreter)
+        files = self._files.before(command, experiment.is_python)
+        return Survey(code, files, tracked, self._interpreter)
 
     def look_ahead(self) -> None:
         pass

@@ -140,11 +140,11 @@ def test_a_submodule_with_edits(project, tmp_path):
     assert code["submodules"] == {"lib": project.git("-C", "lib", "rev-parse", "HEAD")}
 
 
-def test_the_tree_is_recorded_for_each_seed(project):
+def test_the_tree_is_recorded_as_it_was_when_the_sweep_began(project):
     project.write("train.py", script("os.system('echo more >> README.md')"))
     project.commit()
     project.seedrun("exec", "--seeds", "0-1", "--", "python", "train.py")
-    assert [run["code"]["dirty"] for run in project.runs("train")] == [False, True]
+    assert [run["code"]["dirty"] for run in project.runs("train")] == [False, False]
 
 
 def test_the_store_is_at_the_root_and_the_directory_is_the_callers(project):
@@ -162,15 +162,14 @@ def test_a_tracked_file_that_the_runs_write_is_no_edit(project):
     assert "dirty-code" not in levels(report) and not report["provenance"][0]["dirty"]
 
 
-def test_another_program_gets_each_seeds_own_tree_and_long_inputs_are_kept_once(project):
+def test_another_program_gets_the_sweep_s_tree_and_long_inputs_are_kept_once(project):
     for number in range(600):
         project.write(f"data/{number}.txt", "")
     project.commit()
     for _ in range(2):
         project.seedrun("exec", "--name", "a", "--", "sh", "-c", "echo $SEED >> README.md")
     runs = project.runs("a@1")[:5]
-    assert [run["code"]["dirty"] for run in runs] == [False, True, True, True, True]
-    assert len({run["code"]["changes_checksum"] for run in runs}) == 5
+    assert [run["code"]["dirty"] for run in runs] == [False] * 5
     kept = list(project.root.glob(".seedrun/runs/a/*/*inputs.json*"))
     assert (len(kept), len({path.stat().st_ino for path in kept})) == (10, 1)
 

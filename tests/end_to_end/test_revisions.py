@@ -108,8 +108,8 @@ def test_checkouts_at_other_paths_join(project, tmp_path):
     assert len(project.runs("train", "--store", store)) == 2
 
 
-@pytest.mark.parametrize("edited", ["train.py", "model.py", "data.csv", "config.yaml"])
-def test_an_edit_during_the_sweep_starts_no_further_seed(project, edited):
+@pytest.mark.parametrize("edited", ["data.csv", "config.yaml"])
+def test_another_program_s_edit_during_the_sweep_starts_no_further_seed(project, edited):
     # A shell makes the edit, as the user's editor would, out of the hook's sight.
     edit = f"if seed == 1: os.system('echo >> {edited}')"
     project.write("train.py", script(f"import model; open('data.csv').read()\n{edit}"))

@@ -214,16 +214,20 @@ def test_a_dead_node_loses_its_attempt(folder, cluster, requeue):
 
 
 @pytest.mark.parametrize("edited", ["train.py", "model.py", "data.csv", "../library/extra.py"])
-def test_an_edit_while_every_task_is_queued_leaves_nothing_to_pool(folder, cluster, edited):
+def test_an_edit_while_every_task_is_queued_matters_only_for_data(folder, cluster, edited):
     folder.write("train.py", script("import model, extra; open('data.csv').read()"))
     for name in ("model.py", "data.csv", "../library/extra.py"):
         folder.write(name, "")
     folder.env["PYTHONPATH"] = str(folder.root.parent / "library")
     folder.seedrun(*HELD, "--detach", "-j1", "--seeds", "0-1", *TRAIN)
     with open(folder.root / edited, "a") as file:
-        file.write("# edited\n")
+        file.write("1 / 0\n")
     finish(folder, cluster)
     first, second = folder.runs("train")
+    if edited.endswith(".py"):
+        assert (first["status"], second["status"]) == ("finished", "finished")
+        assert levels(folder.json("report"))["stale"] == "note"
+        return
     assert all(os.path.basename(edited) in run["failure"] for run in (first, second))
     assert second["failure"].startswith("not started")
     folder.seedrun("report", "train", "--allow-missing", code=3)
@@ -253,12 +257,12 @@ def test_tracked_files_decide_for_other_programs(project, cluster):
 
 
 def test_an_edit_midway_is_refused_and_undoing_it_lets_the_sweep_resume(project, cluster):
-    edit = "if not os.path.exists('once'): os.system('touch once; echo >> model.py')"
-    project.write("train.py", script(f"import model\n{edit}"))
-    project.write("model.py", "")
+    edit = "if not os.path.exists('once'): os.system('touch once; echo >> data.csv')"
+    project.write("train.py", script(f"open('data.csv').read()\n{edit}"))
+    project.write("data.csv", "")
     arguments = "-j1", "--seeds", "0-1", *TRAIN
-    assert "model.py changed" in project.seedrun(*SLURM, *arguments, code=3).stderr
-    project.write("model.py", "")
+    assert "data.csv changed" in project.seedrun(*SLURM, *arguments, code=3).stderr
+    project.write("data.csv", "")
     project.seedrun(*SLURM, "--resume", *arguments)
     assert statuses(project) == ["finished", "interrupted", "finished"]
 

@@ -234,9 +234,10 @@ def test_the_experiments_of_a_grid_share_a_server(folder):
     assert sorted(run["metrics"]["lr"] for run in runs) == [1, 1, 2, 2]
 
 
-def test_an_edit_between_seeds_stops_the_sweep(folder):
-    write_script(folder, "import heavy, os\nos.system('echo >> train.py')")
-    assert "train.py" in folder.seedrun("exec", "--warm", "python", "train.py", code=3).stderr
+def test_an_edit_between_seeds_changes_nothing(folder):
+    write_script(folder, "import heavy, os\nos.system('echo 1 / 0 >> train.py')")
+    said = folder.seedrun("exec", "--warm", "python", "train.py").stderr
+    assert "train.py changed; this sweep keeps the earlier version" in said
 
 
 def test_a_script_that_rewrites_its_imports_gets_a_new_server(folder):
