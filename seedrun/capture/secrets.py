@@ -1,6 +1,7 @@
 """Keeps secrets out of the store and out of seedrun's own messages."""
 
 import contextlib
+import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,6 +10,7 @@ from typing import Any
 
 from seedrun.capture.file_kinds import LARGEST_CONFIG_BYTES, is_code
 from seedrun.capture.programs import is_shell_code
+from seedrun.capture.stream_masker import PRIVATE_KEY, StreamMasker
 from seedrun.project import storable
 
 MASK = "***"
@@ -30,7 +32,17 @@ _TOKEN = re.compile(
 _IN_URL_OR_HEADER = re.compile(r"://[^/\s:@]*+:([^/\s]+)@|\b(?:Bearer|Basic) ([\w.~+/=-]{8,})")
 _PAIR = re.compile(
     r"""(?<![\w.-])(?=(?:([\w.-]{1,80}+)["']?[ \t]*+[:=]|(--[\w.-]{1,80}+)[ \t])"""
-    r"""[ \t]*+["']?([^\s"',;&]{1,4096}))"""
+    r"""[ \t]*+(?:"([^\s"',;&][^"\n]{0,4096}+)"|'([^\s"',;&][^'\n]{0,4096}+)'"""
+    r"""|["']?([^\s"',;&]{1,4096})))"""
+)
+# In a file of settings, a value without quotes runs to a comment or to the end of its line.
+_LINE = re.compile(
+    r"""(?m)^[ \t]*+(?:export )?([\w.-]{1,80}+)[ \t]*+[:=][ \t]*+"""
+    r"""([^\s"'#]\S*+(?:[ \t]++[^\s#]\S*+)++)"""
+)
+# Also several of them, and with the bracket that closes the text around them.
+_NUMBER = re.compile(
+    r"[\[(]?(?:[-+]?(?:\d[\d_]*+\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,3}+)?+(?:, ?|[\])}]*+$))++"
 )
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=-]{16,}")
 _SECRET_FILE = re.compile(
@@ -42,9 +54,10 @@ _SECRET_FILE = re.compile(
 
 def is_secret(name: str, value: str) -> bool:
     """Whether a variable, option or key of this name, with this value, is a secret."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
-    words = [word.lower() for word in words]
+    words = _words_of(name)
     if not words or not value or value.lower() in ("true", "false", "none", "null", "???"):
+        return False
+    if _NUMBER.fullmatch(value):
         return False
     # `${oc.env:TOKEN}` and `$TOKEN` only say where the secret is.
     if value.startswith("$") or words[-1] in ("file", "path", "dir", "sock", "name"):
@@ -58,6 +71,39 @@ def is_secret(name: str, value: str) -> bool:
     return bool(_AMBIGUOUS.intersection(words) and _RANDOM.fullmatch(value))
 
 
+def mark_of_masked(command: Sequence[str]) -> str:
+    """What tells `--token cls` from `--token mean`, although both are stored masked.
+
+    It is empty for what is surely a secret, so that a new key makes no new experiment. Otherwise
+    it has 16 bits, too few to single out a value.
+    """
+    hidden = dict(_in_arguments(command))
+    pairs = []
+    for index, word in enumerate(command):
+        if index in hidden:
+            name = command[index - 1] if hidden[index] == word else word.partition("=")[0]
+            pairs.append((name, hidden[index]))
+        else:
+            pairs += ((name, word[start:end]) for name, (start, end) in _named_spans(word))
+    doubtful = "\0".join(value for name, value in pairs if _may_be_setting(name, value))
+    if not doubtful:
+        return ""
+    return f" # {hashlib.pbkdf2_hmac('sha256', os.fsencode(doubtful), b'seedrun', 20_000, 2).hex()}"
+
+
+def _may_be_setting(name: str, value: str) -> bool:
+    *before, last = _words_of(name)
+    if last.endswith(("password", "passwd", "passphrase", "apikey")):
+        return False
+    if last in _AMBIGUOUS | _ALWAYS and _OWNERS.intersection(before):
+        return False
+    return not (_RANDOM.fullmatch(value) or any(_spans_by_shape(value)))
+
+
+def _words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+
+
 def is_secret_file(name: str) -> bool:
     return bool(_SECRET_FILE.search(name))
 
@@ -66,7 +112,7 @@ class Secrets:
     """The secret values that one call knows of, wherever they may turn up."""
 
     def __init__(self, values: Iterable[str] = ()) -> None:
-        usable = {v for v in values if len(v) >= (12 if v.isdigit() else SHORTEST)}
+        usable = {v for v in values if len(v) >= SHORTEST and not _NUMBER.fullmatch(v)}
         self.values = tuple(sorted(usable, key=lambda value: (-len(value), value)))
 
     @classmethod
@@ -80,22 +126,27 @@ class Secrets:
             if is_secret(name, value) and not os.path.exists(value):
                 values.append(value)
             values += (value[start:end] for start, end in _spans_by_shape(value))
-        texts = list(command)
+        values += (word[start:end] for word in command for start, end in _spans(word))
         for file in files:
             with contextlib.suppress(OSError):
                 if file.is_file() and file.stat().st_size <= LARGEST_CONFIG_BYTES:
-                    texts.append(file.read_text(errors="replace"))
-        return cls(values + [text[start:end] for text in texts for start, end in _spans(text)])
+                    text = file.read_text(errors="replace")
+                    values += (text[start:end] for start, end in _spans_in_file(text))
+        return cls(values)
 
     def mask(self, text: str) -> str:
+        text = self._without_values(text)
+        return _without(text, _spans(text))
+
+    def mask_file(self, text: str) -> str:
+        """A file of settings, whose values may hold spaces without quotes."""
+        text = self._without_values(text)
+        return _without(text, _spans_in_file(text))
+
+    def _without_values(self, text: str) -> str:
         for value in self.values:
             text = text.replace(value, MASK)
-        pieces, position = list[str](), 0
-        for start, end in sorted(_spans(text)):
-            if start >= position:
-                pieces += text[position:start], MASK
-            position = max(position, end)
-        return "".join(pieces) + text[position:]
+        return text
 
     def mask_command(self, command: Sequence[str]) -> list[str]:
         hidden = dict(_in_arguments(command))
@@ -114,6 +165,8 @@ class Secrets:
 
     def occur_in(self, file_name: str, text: str) -> bool:
         # In source code, `token = next(tokens)` is no secret.
+        if re.search(PRIVATE_KEY, text):
+            return True
         return any(value in text for value in self.values) or any(
             not is_code(file_name)
             or _RANDOM.fullmatch(text[start:end])
@@ -125,33 +178,13 @@ class Secrets:
         return StreamMasker([os.fsencode(value) for value in self.values])
 
 
-class StreamMasker:
-    """Masks values in a stream of bytes, also where one is split over two chunks."""
-
-    def __init__(self, values: list[bytes]) -> None:
-        self._values = values
-        self._held = b""
-
-    def feed(self, chunk: bytes) -> bytes:
-        if not self._values:
-            return chunk
-        chunk = self._held + chunk
-        for value in self._values:
-            chunk = chunk.replace(value, MASK.encode())
-        cut = min(_start_of_partial(chunk, value) for value in self._values)
-        self._held = chunk[cut:]
-        return chunk[:cut]
-
-    def rest(self) -> bytes:
-        return self._held
-
-
-def _start_of_partial(chunk: bytes, value: bytes) -> int:
-    """Where the chunk's end could be the beginning of the value."""
-    start = chunk.find(value[:1], max(0, len(chunk) - len(value) + 1))
-    while start >= 0 and not value.startswith(chunk[start:]):
-        start = chunk.find(value[:1], start + 1)
-    return len(chunk) if start < 0 else start
+def _without(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    pieces, position = list[str](), 0
+    for start, end in sorted(spans):
+        if start >= position:
+            pieces += text[position:start], MASK
+        position = max(position, end)
+    return "".join(pieces) + text[position:]
 
 
 def _in_arguments(command: Sequence[str]) -> Iterator[tuple[int, str]]:
@@ -171,11 +204,25 @@ def _in_arguments(command: Sequence[str]) -> Iterator[tuple[int, str]]:
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
     yield from _spans_by_shape(text)
+    yield from (span for _, span in _named_spans(text))
+
+
+def _named_spans(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
     for match in _PAIR.finditer(text):
-        if is_secret(match[1] or match[2], match[3]):
-            yield match.span(3)
+        name, group = match[1] or match[2], match.lastindex or 0
+        if is_secret(name, match[group]):
+            yield name, match.span(group)
+
+
+def _spans_in_file(text: str) -> Iterator[tuple[int, int]]:
+    lines = dict(match.span(2) for match in _LINE.finditer(text) if is_secret(match[1], match[2]))
+    yield from lines.items()
+    # The first word of a phrase is no secret by itself.
+    yield from (s for s in _spans(text) if not (s[0] in lines and text[s[0] : s[1]].isalpha()))
 
 
 def _spans_by_shape(text: str) -> Iterator[tuple[int, int]]:
+    if "PRIVATE KEY" in text:
+        yield from (match.span(1) for match in re.finditer(PRIVATE_KEY, text))
     yield from (match.span() for match in _TOKEN.finditer(text))
     yield from (match.span(match.lastindex or 0) for match in _IN_URL_OR_HEADER.finditer(text))

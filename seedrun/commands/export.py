@@ -8,15 +8,19 @@ import typer
 from msgspec.structs import replace
 
 from seedrun.analysis.procedure.reuse import follows
+from seedrun.capture.publishing import Publisher
 from seedrun.commands.catalogue import Catalogue
 from seedrun.commands.output import write_file
 from seedrun.commands.shared import StoreOption, complete_names
 from seedrun.errors import SeedrunError
 from seedrun.model.manifest import Manifest
+from seedrun.project import Project
 from seedrun.render.progress import say
 from seedrun.store import Store
 from seedrun.store.bundle import is_bundle, pack
 from seedrun.words import counted, listed
+
+MOST_LISTED = 20
 
 
 def command(
@@ -32,6 +36,15 @@ def command(
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="The bundle; stdout by default."),
+    ] = None,
+    added: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--with",
+            metavar="PATH",
+            help="Add a file that git does not track, as it is. Repeatable.",
+            show_default=False,
+        ),
     ] = None,
     store: StoreOption = None,
 ) -> None:
@@ -53,15 +66,32 @@ def command(
         catalogue, name = home.resolve(source)
         stores[catalogue.store.root] = catalogue.store
         runs |= {run.id: run for run in _every_attempt(catalogue, name or "*")}
-    content = pack(list(stores.values()), sorted(runs.values(), key=lambda run: run.id))
+    publisher = Publisher(Project.here(), added or ())
+    in_order = sorted(runs.values(), key=lambda run: run.id)
+    content = pack(list(stores.values()), in_order, publisher.publish)
+    publisher.require_added()
     for finding in (finding for each in stores.values() for finding in each.damaged):
         say(finding.message)
     which = listed(dict.fromkeys(run.name for run in runs.values()))
     say(f"bundled {counted(len(runs), 'run')} of {which}")
+    _say_what_is_held(publisher)
     if output:
         write_file(output, content)
     else:
         sys.stdout.buffer.write(content)
+
+
+def _say_what_is_held(publisher: Publisher) -> None:
+    if publisher.added:
+        say(f"added: {listed(sorted(publisher.added), MOST_LISTED)}")
+    needed = sorted(name for name, is_needed in publisher.left_out.items() if is_needed)
+    if needed:
+        say(
+            f"left out, and needed by verify: {listed(needed, MOST_LISTED)}."
+            " Add what may be published with --with PATH."
+        )
+    if others := sorted(publisher.left_out.keys() - needed):
+        say(f"left out, and not needed by verify: {listed(others, MOST_LISTED)}")
 
 
 def _every_attempt(catalogue: Catalogue, source: str) -> list[Manifest]:

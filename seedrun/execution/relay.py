@@ -8,7 +8,7 @@ import termios
 from collections.abc import Callable
 from pathlib import Path
 
-from seedrun.capture.secrets import StreamMasker
+from seedrun.capture.stream_masker import StreamMasker
 from seedrun.metrics.series import Readings
 lazy from seedrun.metrics.printed.follower import Follower
 

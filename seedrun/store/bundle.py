@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -37,6 +37,11 @@ _LAYOUT = b"""{"bundle": "seedrun", "format": %d,
 """
 _encode = msgspec.json.encode
 
+# Given a run and a way to read its files, the manifest and the files that may be published.
+type Publish = Callable[
+    [Manifest, Callable[[Manifest, str], bytes | None]], tuple[Manifest, dict[str, bytes]]
+]
+
 
 class BundleStore(Store):
     """A bundle, unpacked into a scratch folder."""
@@ -65,10 +70,10 @@ def is_bundle(path: Path) -> bool:
         return bool(_MARK.search(head + file.read()))
 
 
-def pack(stores: Sequence[Store], runs: Iterable[Manifest]) -> bytes:
+def pack(stores: Sequence[Store], runs: Iterable[Manifest], publish: Publish) -> bytes:
     """One run a line, and the same bytes for the same runs, so that a bundle suits git."""
     packer = _Packer(stores[0])
-    lines = [packer.pack(run) for run in runs]
+    lines = [packer.pack(*publish(run, stores[0].attached)) for run in runs]
     files = [_encode(key) + b": " + _encode(packer.files[key]) for key in sorted(packer.files)]
     entries = {entry.id: entry for store in stores for entry in read_ledger(store)}
     ledger = [packer.portable(entries[key]) for key in sorted(entries)]
@@ -82,14 +87,12 @@ class _Packer:
         self._here = str(Project.here().root)
         self._bytes = 0
 
-    def pack(self, run: Manifest) -> bytes:
+    def pack(self, run: Manifest, contents: dict[str, bytes]) -> bytes:
         root = run.root or self._here
-        names = filter(None, (run.code.patch, *(config.copy for config in run.config)))
-        contents = {name: self._store.attached(run, name) for name in names}
         if run.inputs_checksum:
             contents[INPUTS] = make_portable(_encode(run.inputs), root)
             run = replace(run, inputs={}, inputs_checksum=None)
-        files = {name: self._keep(data) for name, data in contents.items() if data is not None}
+        files = {name: self._keep(data) for name, data in contents.items()}
         entry = BundledRun(without_machine(run), self._store.load_curves(run), files)
         return self.portable(entry, root)
 
@@ -187,6 +190,8 @@ class _Unpacker:
         directory.mkdir(parents=True)
         run.directory = str(directory)
         run.owner = run.slurm = run.inputs_checksum = None
+        # A bundle holds no such copy, and a path here could lead to any of the reader's files.
+        run.result_files = run.result_files and []
         for name, key in entry.files.items():
             self._store.attach(run, name, self._files[key])
         if entry.curves:

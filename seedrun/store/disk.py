@@ -18,9 +18,17 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
     """A reader sees the old file or the new one, even after a power cut."""
-    with replacing(path) as temporary, open(temporary, "wb") as file:
+
+    def opener(name: str, flags: int) -> int:
+        return os.open(name, flags, 0o666 if mode is None else mode)
+
+    with replacing(path) as temporary, open(temporary, "wb", opener=opener) as file:
+        if mode is not None:
+            # The umask may have taken some away. Not every file system has permissions.
+            with contextlib.suppress(OSError):
+                os.fchmod(file.fileno(), mode)
         file.write(content)
         file.flush()
         os.fsync(file.fileno())

@@ -81,6 +81,9 @@ class Merger:
             try:
                 os.link(self._copies[identity], temporary, follow_symlinks=False)
             except KeyError, OSError:
+                if stat.S_ISREG(status.st_mode):
+                    # Others must not read a private file while it is being copied.
+                    temporary.touch(mode=0o600)
                 shutil.copy2(source, temporary, follow_symlinks=False)
         if status.st_nlink > 1:
             self._copies.setdefault(identity, destination)

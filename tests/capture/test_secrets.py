@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seedrun.capture.secrets import Secrets, StreamMasker, is_secret_file
+from seedrun.capture.secrets import Secrets, is_secret_file, mark_of_masked
+from seedrun.capture.stream_masker import StreamMasker
 
 
 def masked(line):
@@ -67,3 +68,52 @@ def test_a_stream_is_masked_wherever_it_is_cut(pieces, data):
     masker = StreamMasker([b"secret"])
     chunks = [whole[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
     assert b"".join(map(masker.feed, chunks)) + masker.rest() == whole.replace(b"secret", b"***")
+
+
+@pytest.mark.parametrize("number", ["20", "1234567890123456", "-0.5", "1e-4", "16,32", "[1, 2]"])
+def test_numbers_are_never_masked(number):
+    for typed in (f"--secret_size|{number}", f"a.secret={number}", f"sh|-c|t --token {number}"):
+        assert masked(typed) == typed
+    text = f'{{"secret_size": {number}}}'
+    assert Secrets.gather({"API_KEY": number}, [], []).mask_file(text) == text
+
+
+def test_only_a_value_that_may_be_a_setting_marks_its_command():
+    def mark(line):
+        return mark_of_masked(line.split("|"))
+
+    for form in ("--token|{}", "secret_mode={}", "sh|-c|train --token {}"):
+        assert "" != mark(form.format("cls")) != mark(form.format("mean"))
+    for typed in ("--lr|1", "--password|a", "--hf-token|a", "--token|0123456789abcdef0123"):
+        assert mark(typed) == ""
+
+
+@pytest.mark.parametrize("form", ["{}", '"{}"', "'{}'", "{} # staging"])
+def test_a_value_with_spaces_is_masked_whole(tmp_path, form):
+    text = f"MODEL=big model\nexport DB_PASSWORD={form}\n"
+    (tmp_path / ".env").write_text(text.format("correct horse battery"))
+    secrets = Secrets.gather({}, [], [tmp_path / ".env"])
+    assert secrets.values == ("correct horse battery",)
+    assert Secrets().mask_file(text.format("correct horse battery")) == text.format("***")
+
+
+KEY = "-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----"
+BODY = "MadeUp01" * 8 + "\n" + "MadeUp02" * 8 + "\nAbc="
+SHAPES = [
+    ("{}", "hf_" + "aB1" * 11),
+    ("\x1b[32m{}\x1b[0m", "ghp_" + "aB1" * 12),
+    ("{{'id': '{}'}}", "AKIA" + "MADEUP01" * 2),
+    ("postgres://me:{}@example.invalid/a", "p4ss"),
+    ("Authorization: Bearer {}", "madeup01" * 3),
+    (KEY, BODY),
+    (KEY.replace("\n", "\\n"), BODY.replace("\n", "\\n")),
+    ("task-with-a-long-name-of-100-words Basic statistics 0.5", ""),
+]
+
+
+@given(st.lists(st.sampled_from(SHAPES), max_size=3), st.integers(1, 200))
+def test_shapes_are_masked_wherever_the_stream_is_cut(lines, size):
+    whole = "\n".join(form.format(secret) for form, secret in lines).encode()
+    masker = StreamMasker([])
+    saved = b"".join(masker.feed(whole[at : at + size]) for at in range(0, len(whole), size))
+    assert (saved + masker.rest()).decode() == "\n".join(form.format("***") for form, _ in lines)

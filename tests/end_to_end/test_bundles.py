@@ -106,6 +106,7 @@ def test_many_inputs_and_a_patch_that_is_not_text(project, elsewhere):
     for number in range(600):
         project.write(f"data/{number}", "")
     project.write("latin.py", b"# caf\xe9\n")
+    project.git("add", "latin.py")
     project.seedrun("exec", "--seeds", "0-1", "--data", "data", "--", "python", "train.py")
     project.seedrun("export", "-o", "b.json")
     assert (project.root / "b.json").read_text().count("data:data/599") == 1
@@ -145,7 +146,8 @@ def new_file(path, mode="100644", line="planted"):
 
 
 def test_no_path_in_a_bundle_writes_outside_the_scratch_folder(project, tmp_path):
-    project.write("untracked.py", "")
+    project.write("staged.py", "")
+    project.git("add", "staged.py")
     record(project, seeds="0")
     text = project.seedrun("export").stdout
     outside = tmp_path / "outside"

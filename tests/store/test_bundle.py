@@ -36,6 +36,7 @@ def document(tmp_path_factory):
     project.write("conf.yaml", "lr: 1\n")
     project.write("a.csv", "1\n")
     project.write("train.py", script("print('step 0 loss: 2\\nstep 1 loss:', seed + 0.5)"))
+    project.git("add", "conf.yaml", "train.py")
     project.seedrun("exec", "--seeds", "0-1", "--", "python", "train.py", "conf.yaml", "a.csv")
     project.seedrun("report")
     found = json.loads(project.seedrun("export").stdout)
