@@ -28,12 +28,12 @@ def stored(project):
     return b"".join(p.read_bytes() for p in project.root.glob(".seedrun/**/*") if p.is_file())
 
 
-@pytest.mark.parametrize("path", ["gcp.json", "private/deep/a.yaml", "../outside.json", "to.json"])
+@pytest.mark.parametrize("path", ["gcp.json", "private/deep/a.yaml", "../outside.yaml", "to.json"])
 def test_an_ignored_file_is_in_neither_store_nor_bundle(project, path):
     project.write(".gitignore", "gcp.json\nprivate/\n")
     (project.root / "to.json").symlink_to("gcp.json")
     project.write(path, json.dumps({"body": HIDDEN})).chmod(0o600)
-    run = record(project, f"open({path!r}).read()", *[path] * path.startswith(".."))
+    run = record(project, f"open({path!r}).read()")
     assert [config["copy"] for config in run["config"]] == [None]
     assert HIDDEN.encode() not in stored(project)
     done = project.seedrun("export")
