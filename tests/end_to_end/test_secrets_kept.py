@@ -16,11 +16,11 @@ from tests.scripts import script
 HIDDEN = "plum-walrus-lantern"
 
 
-def record(project, body, *arguments, name="train"):
+def record(project, body, *arguments, seed=0):
     project.write("train.py", script(body))
     project.git("add", "train.py")
     project.git("commit", "-qm", "work", "--allow-empty")
-    words = "--seeds", "0", "--name", name, "--", "python", "train.py", *arguments
+    words = "--seeds", seed, "--name", "train", "--", "python", "train.py", *arguments
     return project.json("exec", *words)["runs"][-1]
 
 
@@ -144,7 +144,7 @@ def test_a_bundle_quotes_no_more_of_a_line_than_its_metrics(project):
 
 
 def test_commands_that_differ_in_a_number_are_not_pooled(project):
-    runs = [record(project, "", "--secret_size", size) for size in ("20", "100")]
+    runs = [record(project, "", "--secret_size", size, seed=size) for size in ("20", "100")]
     assert [run["command"][-1] for run in runs] == ["20", "100"]
     assert [[run["id"] for run in project.runs(f"train@{n}")] for n in (1, 2)] == [
         [run["id"]] for run in runs
