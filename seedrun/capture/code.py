@@ -93,7 +93,7 @@ class CodeCapture:
     def _add_patch(self, state: CodeState, tree: Tree) -> None:
         try:
             state.record.changes_checksum = digest_of_listing(self._repository.blob_ids(tree))
-            patch = make_patch(self._repository.root, tree, self._secrets)
+            patch = make_patch(self._repository.root, tree, self._secrets, self._source)
         except (GitError, OSError) as error:
             state.missing["patch"] = storable(str(error))
             return

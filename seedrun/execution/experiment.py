@@ -11,7 +11,7 @@ import msgspec
 
 from seedrun.capture.file_kinds import kind_of
 from seedrun.capture.programs import find_program, path_candidates, starts_python
-from seedrun.capture.secrets import Secrets
+from seedrun.capture.secrets import Secrets, mark_of_masked
 from seedrun.errors import SeedrunError
 from seedrun.metrics.patterns import MetricPattern, parse_pattern
 from seedrun.model.inputs import COMMAND
@@ -98,7 +98,7 @@ class Experiment:
         command = shlex.join(self.masked(words))
         place = "" if self.working_directory == "." else f"cd {self.working_directory}; "
         return {
-            COMMAND: place + command,
+            COMMAND: place + command + mark_of_masked(words),
             "option:seed-arg": self.options.seed_arg or "none",
             "option:streams": ",".join(sorted(self.options.streams)) or "none",
             "option:override-seeds": "on" if self.options.override_seeds else "off",

@@ -149,3 +149,19 @@ def test_commands_that_differ_in_a_number_are_not_pooled(project):
     assert [[run["id"] for run in project.runs(f"train@{n}")] for n in (1, 2)] == [
         [run["id"]] for run in runs
     ]
+
+
+@pytest.mark.parametrize(("option", "revisions"), [("--token", 2), ("--password", 1)])
+def test_a_masked_setting_makes_another_command(project, option, revisions):
+    runs = [record(project, "", option, word, seed=n) for n, word in enumerate(("cls", "mean"))]
+    assert [run["command"][-1] for run in runs] == ["***", "***"]
+    assert project.runs(f"train@{revisions}")[-1]["id"] == runs[1]["id"]
+    assert len(project.runs("train@1")) == 3 - revisions
+
+
+def test_a_named_untracked_script_is_in_the_stores_patch_only(project):
+    project.write("run.sh", f"echo acc: 0.$SEED # {HIDDEN}\n")
+    (run,) = project.json("exec", "--seeds", "0", "--", "sh", "run.sh")["runs"]
+    assert HIDDEN in Path(run["directory"], "code.patch").read_text()
+    done = project.seedrun("export")
+    assert HIDDEN not in done.stdout and "and needed by verify: run.sh." in done.stderr
