@@ -56,7 +56,9 @@ def _apply(clone: git.Git, patch: bytes, *options: str) -> None:
 def check_out(source: Path, destination: Path, commit: str, patch: bytes | None = None) -> None:
     with _reporting():
         clone = _clone(source, destination, [commit])
-        clone.checkout("--quiet", "--detach", commit)
+        # An LFS file that was never fetched stays a pointer. Those that the run read are checked.
+        clone.update_environment(GIT_LFS_SKIP_DOWNLOAD_ERRORS="1")
+        clone(c="filter.lfs.required=false").checkout("--quiet", "--detach", commit)
         if patch:
             _apply(clone, patch)
 

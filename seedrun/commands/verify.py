@@ -57,8 +57,10 @@ def command(
         typer.Option(metavar="NAMES", help="Run without these variables, which the run had."),
     ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Let the run write over its earlier outputs.")
+        bool,
+        typer.Option("--overwrite", help="Let the run change files outside its own folder."),
     ] = False,
+    keep: Annotated[bool, typer.Option("--keep", help="Leave the scratch folder.")] = False,
     quiet: Annotated[
         bool, typer.Option("--quiet", "-q", help="Send the script's output only to its log.")
     ] = False,
@@ -69,7 +71,7 @@ def command(
         bool,
         typer.Option(
             "--clean",
-            help="Use the recorded commit and packages, in a scratch folder.",
+            help="Use the recorded code and packages.",
             rich_help_panel=CLEAN,
         ),
     ] = False,
@@ -80,9 +82,6 @@ def command(
             help="Install every recorded package, also those that the run had no use for.",
             rich_help_panel=CLEAN,
         ),
-    ] = False,
-    keep: Annotated[
-        bool, typer.Option("--keep", help="Leave the scratch folder.", rich_help_panel=CLEAN)
     ] = False,
     task: TaskOption = None,
     store: StoreOption = None,
@@ -97,8 +96,8 @@ def command(
     """
     if tolerance is not None and not 0 <= tolerance < math.inf:
         raise SeedrunError("--tolerance takes a number of 0 or more, in the metric's units.")
-    if (all_packages or keep) and not clean:
-        raise SeedrunError("--all-packages and --keep are about the rebuild; add --clean.")
+    if all_packages and not clean:
+        raise SeedrunError("--all-packages is about the rebuild; add --clean.")
     home = Catalogue(Store.locate(store))
     catalogue, revision = home.locate(name, task)
     runs = _chosen(revision, seeds)

@@ -6,6 +6,7 @@ import socket
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -28,7 +29,7 @@ _GPUS = "CUDA_VISIBLE_DEVICES"
 
 @dataclass
 class Stage:
-    """Where runs are made again: the user's own checkout, or a rebuilt one."""
+    """Where runs are made again."""
 
     project: Project
     # An interpreter to use in place of the one that the command names.
@@ -122,10 +123,12 @@ def _moved(value: Any, run: Manifest, stage: Stage) -> Any:
         return {key: _moved(item, run, stage) for key, item in value.items()}
     if isinstance(value, list):
         return [_moved(item, run, stage) for item in value]
-    if not isinstance(value, str) or not run.root.strip("/"):
-        return value
-    whole_path = rf"(?<![\w.}}-]){re.escape(run.root)}(?![\w.-])"
-    return re.sub(whole_path, lambda _: str(stage.project.root), value)
+    return moved(value, run.root, stage.project.root) if isinstance(value, str) else value
+
+
+def moved(text: str, source: str, target: Path) -> str:
+    whole_path = rf"(?<![\w.}}-]){re.escape(source)}(?![\w.-])"
+    return re.sub(whole_path, lambda _: str(target), text) if source.strip("/") else text
 
 
 def _with_interpreter(command: list[str], run: Manifest, stage: Stage) -> list[str]:

@@ -38,7 +38,7 @@ def verification_lines(runs: Sequence[Manifest]) -> list[str]:
             f"seed {run.seed}",
             run.verification.verdict,
             to_the_minute(run.started),
-            "rebuilt from the record" if run.verification.clean else "in the working tree",
+            "rebuilt from the record" if run.verification.clean else "with the code of that day",
         ]
         for index, run in enumerate(runs)
         if run.verification

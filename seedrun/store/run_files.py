@@ -35,11 +35,6 @@ class RunFiles(msgspec.Struct, frozen=True):
         return self.directory / "output"
 
     @property
-    def rewritten(self) -> Path:
-        """What a `verify` run wrote in the place of the user's files."""
-        return self.output / "written"
-
-    @property
     def metrics(self) -> Path:
         return self.directory / "metrics.jsonl"
 

@@ -71,7 +71,7 @@ class Store:
 
     @property
     def shelf(self) -> Path:
-        """Where a user's files wait while `verify` runs."""
+        """Where a `verify` of version 0.1 that was killed has left the user's files."""
         return self.root / "set-aside"
 
     def create(self) -> None:

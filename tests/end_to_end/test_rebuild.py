@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from seedrun.store import Store
 from tests.project import BIN, Project
 from tests.scripts import script
 
@@ -248,11 +249,31 @@ def test_a_missing_commit_stops_it(project):
     assert "--unshallow" in said
 
 
-def test_no_repository_stops_it(folder):
-    folder.write("train.py", script())
+def test_without_a_commit_the_code_comes_from_the_store(folder):
+    sources = [
+        folder.write("train.py", script("import lib; seed += lib.SHIFT + int(open('n').read())")),
+        folder.write("lib.py", "SHIFT = 1"),
+    ]
+    folder.write("n", "2")
     record(folder)
-    assert "no commit" in folder.seedrun("verify", "t", "--clean", code=2).stderr
-    assert folder.json("verify", "t")["verdict"] == "identical"
+    for path in sources:
+        Store(folder.root / ".seedrun").keep_source(path.read_bytes())
+        path.write_text("raise SystemExit('moved on')")
+    (check,) = folder.json("verify", "t", "--clean")["seeds"]
+    assert (check["verdict"], check["changes"]) == ("identical", {})
+    shutil.rmtree(folder.root / ".seedrun/source")
+    assert "lib.py" in folder.seedrun("verify", "t", "--clean", code=2).stderr
+
+
+def test_an_unused_lfs_file_need_not_be_fetched(project):
+    project.write(".gitattributes", "*.bin filter=lfs")
+    project.write("large.bin", "version https://git-lfs.github.com/spec/v1")
+    project.write("train.py", script())
+    project.commit()
+    record(project)
+    settings = '[filter "lfs"]\nclean = cat\nsmudge = false\nrequired = true\n'
+    env = {"GIT_CONFIG_GLOBAL": str(project.write("../gitconfig", settings))}
+    assert project.json("verify", "t", "--clean", env=env)["verdict"] == "identical"
 
 
 def test_a_commit_that_no_branch_reaches_and_a_submodule(project, tmp_path):

@@ -1,13 +1,9 @@
-"""`seedrun verify` in the working tree."""
-
-import os
-import signal
-from pathlib import Path
+"""`seedrun verify` with the code of now."""
 
 import pytest
 
 from tests.model_server import KEY
-from tests.project import BIN, wait_for
+from tests.project import BIN
 from tests.scripts import TRAIN, script, train_value
 
 # Drifts from step 2 on by what a file outside every record says.
@@ -102,7 +98,7 @@ def test_nothing_to_compare_runs_nothing(project):
         (["train", "--tolerance", "nan"], "0 or more"),
         (["train", "--metric", "scor"], "did you mean 'score'"),
         (["train", "--python", "nowhere"], "no interpreter"),
-        (["train", "--keep"], "add --clean"),
+        (["train", "--all-packages"], "add --clean"),
     ],
 )
 def test_wrong_usage(project, arguments, message):
@@ -116,7 +112,7 @@ def test_variables_threads_streams_and_directory_come_from_the_record(project):
         """
         import os, sys
         names = "LR", "NOISE", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "SEEDRUN_SEED_SPLIT"
-        facts = [os.environ.get(name) for name in names], os.getcwd(), sys.argv[1]
+        facts = [os.environ.get(name) for name in names], os.listdir(), sys.argv[1]
         print("score:", hash(str(facts)) % 10007)
         """,
     )
@@ -169,78 +165,6 @@ def test_the_share_of_identical_replies_and_a_new_snapshot(project, server):
     text = " ".join(project.seedrun("verify", "train", env=env).stdout.split())
     assert "3 of 4 replies are identical (75.0%)" in text
     assert "m (model-2026-01-01 → newer)" in text
-
-
-def tree(project):
-    paths = (path for path in project.root.rglob("*") if path.is_file())
-    return {
-        path: (path.read_bytes(), path.stat().st_mtime_ns)
-        for path in paths
-        if not {".git", ".seedrun"} & set(path.parts)
-    }
-
-
-def test_outputs_are_neither_overwritten_nor_resumed_from(project):
-    project.write("tally.txt", "")
-    body = """
-    if os.path.exists(f"done{seed}.txt"):
-        seed += 100
-    os.makedirs(f"runs/{seed}")
-    for name in (f"done{seed}.txt", f"runs/{seed}/model.bin"):
-        pathlib.Path(name).write_text(str(os.getpid()))
-    with open("all.csv", "a") as file:
-        file.write(f"{seed}\\n")
-    """
-    record(project, script(body))
-    before = tree(project)
-    done = project.seedrun("verify", "train", "--seeds", "0-1")
-    assert "keeping all.csv" in done.stderr
-    assert tree(project) == before
-    assert not (project.root / ".seedrun" / "set-aside").exists()
-    last = project.json("show", "train")["verifications"][-1]
-    assert next(Path(last["directory"]).rglob("all.csv")).read_text() == "0\n1\n"
-
-
-def test_a_file_that_is_read_and_rewritten_comes_back(project):
-    project.write("count.txt", "0")
-    body = "p = pathlib.Path('count.txt'); p.write_text(str(int(p.read_text()) + 1))"
-    record(project, script(body), seeds="0")
-    project.seedrun("verify", "train")
-    assert (project.root / "count.txt").read_text() == "1"
-    project.seedrun("verify", "train", "--overwrite")
-    assert (project.root / "count.txt").read_text() == "2"
-
-
-def test_a_shell_scripts_metrics_file_comes_back(project):
-    project.write("run.sh", 'echo "{\\"acc\\": 0.$SEED, \\"pid\\": $$}" > m$SEED.json')
-    options = "--seeds", "1", "--metrics-file", "m{seed}.json"
-    project.seedrun("exec", *options, "--", "sh", "run.sh")
-    before = tree(project)
-    assert "cannot be seen in full" in project.seedrun("verify", "run").stderr
-    assert tree(project) == before
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_an_interruption_loses_no_output(project, number):
-    body = """
-    pathlib.Path("model.bin").write_text(str(os.getpid()))
-    if os.path.exists("../hang"):
-        os.system("touch ../hanging")
-        time.sleep(60)
-    """
-    record(project, script(body), seeds="0")
-    model = (project.root / "model.bin").read_text()
-    project.write("../hang", "")
-    process = project.start("verify", "train")
-    wait_for((project.root.parent / "hanging").exists)
-    os.killpg(process.pid, number)
-    process.communicate()
-    assert not project.json("show", "train")["verifications"]
-    if number == signal.SIGINT:
-        assert (process.returncode, (project.root / "model.bin").read_text()) == (130, model)
-    else:
-        assert "move them back" in project.seedrun("verify", "train", code=2).stderr
-        assert next((project.root / ".seedrun/set-aside").rglob("model.bin")).read_text() == model
 
 
 def test_an_earlier_revision_a_task_and_a_dry_run(project):

@@ -2,15 +2,16 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from seedrun.analysis.revisions import inputs_of, written_by
+from seedrun.analysis.revisions import written_by
 from seedrun.capture.checksums import Checksums
 from seedrun.capture.git import Repository
 from seedrun.capture.listings import Listing, Listings
 from seedrun.capture.signatures import fingerprint, scan, signature_now
 from seedrun.errors import SeedrunError
+from seedrun.execution.rebuild.origins import Origins
 from seedrun.execution.rebuild.site import Site
 from seedrun.model.bundle import is_inside
 from seedrun.model.inputs import (
@@ -18,12 +19,10 @@ from seedrun.model.inputs import (
     FILE_KINDS,
     OUTPUT,
     REWRITTEN,
-    files_read,
     is_listing,
     split_key,
 )
 from seedrun.model.manifest import Manifest
-from seedrun.model.results import Revision
 from seedrun.words import listed
 
 # Smaller data is copied, so that the script cannot reach the user's file through a link.
@@ -31,12 +30,12 @@ MOST_COPIED_BYTES = 256 << 20
 
 
 def rebuild_files(
-    site: Site, revision: Revision, runs: Sequence[Manifest], checksums: Checksums
+    site: Site, origins: Origins, runs: Sequence[Manifest], checksums: Checksums
 ) -> None:
     # What one seed wrote and the next read, such as a cache, is made again, from what it took then.
-    runs = [*runs, *_makers(revision, runs)]
-    inputs = inputs_of(reversed(runs))
-    remade = written_by(revision.runs)
+    runs = [*runs, *origins.makers]
+    inputs = origins.inputs
+    remade = origins.remade | origins.updated
     # Such as .venv/bin/torchrun, which comes with the new environment.
     remade |= _environments_programs(runs[0])
     files = _Files(site, checksums)
@@ -51,6 +50,13 @@ def rebuild_files(
             and (kind != "tracked" or _is_unpatched(name, runs[0]))
         }
     )
+    for name in origins.remade & origins.used:
+        # It may have been committed between the attempt that made it and the one that resumed.
+        if (twin := site.twin(site.home.path_of(name))).is_file() and site.holds(twin.parent):
+            twin.unlink()
+    for source in map(site.home.path_of, origins.updated):
+        if os.path.isfile(source) and not os.path.lexists(site.twin(source)):
+            files.place(source, as_link=False)
     files.check_folders(runs, inputs)
     files.refuse_if_changed()
     files.fill_listings(inputs, remade, {f for run in runs for f in run.seeding.made_folders})
@@ -63,15 +69,6 @@ def rebuild_files(
             files.place(source, as_link=True)
 
 
-def _makers(revision: Revision, runs: Sequence[Manifest]) -> Iterator[Manifest]:
-    """The runs that first wrote what these only read."""
-    wanted = set(files_read(inputs_of(runs))) - written_by(runs)
-    for run in revision.runs:
-        if not wanted.isdisjoint(run.outputs):
-            wanted -= run.outputs.keys()
-            yield run
-
-
 def _environments_programs(run: Manifest) -> set[str]:
     folder = os.path.dirname(run.environment.interpreter or "").removeprefix(f"{run.root}/")
     names = (split_key(key)[1] for key in run.inputs if key.startswith("code:"))
@@ -80,6 +77,8 @@ def _environments_programs(run: Manifest) -> set[str]:
 
 def _is_unpatched(name: str, run: Manifest) -> bool:
     """A tracked file comes with the commit and the patch, unless the patch left it out."""
+    if not run.code.commit:
+        return True
     return "patch" in run.missing and name in run.code.changed and name not in run.code.submodules
 
 

@@ -1,4 +1,4 @@
-"""The scratch folder of a rebuild."""
+"""The scratch folder of `verify`."""
 
 import os
 from dataclasses import dataclass, field
@@ -13,6 +13,8 @@ class Site:
     # The user's checkout, which is only read.
     home: Project
     scratch: Path
+    # Whether it gets the recorded code, in place of the code of now.
+    is_clean: bool
     # What could not be rebuilt, in words.
     gaps: list[str] = field(default_factory=list)
 
