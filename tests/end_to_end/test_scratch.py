@@ -154,12 +154,14 @@ def test_an_editable_install_leads_to_the_scratch_folder(project, by_table):
         "import shutil; shutil.rmtree('{root}/kept')",
         "import multiprocessing as m; m.get_context('fork').Pool(1).apply(open, ('data.csv', 'w'))",
         "import sqlite3; c = sqlite3.connect('{root}/kept/db'); c.execute('drop table t')",
-        pytest.param("import h5py; h5py.File('data.csv', 'w')", marks=pytest.mark.needs("h5py")),
+        "import faiss; faiss.write_index(None, 'data.csv')",
     ],
 )
 def test_a_write_outside_is_stopped_unless_allowed(project, change):
     project.write("data.csv", "1")
     project.write("kept/db", "")
+    # It stands in for a library that writes from native code.
+    project.write("faiss.py", "import os\ndef write_index(_, path): os.system(f'echo > {path}')")
     with sqlite3.connect(project.root / "kept/db") as database:
         database.execute("create table t (a)")
     database.close()

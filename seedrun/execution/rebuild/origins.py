@@ -1,5 +1,6 @@
 """Which of the user's files a repeat must find, and which it must make for itself."""
 
+import contextlib
 import os
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -48,11 +49,7 @@ class Origins:
         self.downloads = {name for run in kin for name in run.seeding.downloads}
         self.made_folders = {name for run in kin for name in run.seeding.made_folders}
         self.inputs = inputs_of([*self.makers, *reversed(runs)])
-        self._spans = [
-            (start := datetime.fromisoformat(run.started).timestamp(), start + run.seconds + 0.05)
-            for run in kin
-            if run.seconds is not None
-        ]
+        self._spans = [_span(run) for run in kin if run.seconds is not None]
 
     def _is_kin(self, other: Manifest, run: Manifest) -> bool:
         """Whether it did the same job, so that what it made, this run makes too."""
@@ -78,6 +75,16 @@ def _is_made_if_absent(name: str, writer: Manifest, reader: Manifest) -> bool:
         return True
     is_cache = name in writer.seeding.unseeded_outputs
     return is_cache and writer.metrics.keys() == reader.metrics.keys()
+
+
+def _span(run: Manifest) -> tuple[float, float]:
+    """Its process starts a moment after it is put on record, and ends before that is completed."""
+    start = datetime.fromisoformat(run.started).timestamp()
+    end = start + (run.seconds or 0) + 1
+    with contextlib.suppress(OSError):
+        end = min(end, RunFiles.of(run).manifest.stat().st_mtime)
+    # The clock that stamps files lags by up to a tick.
+    return start - 0.01, end
 
 
 def _written(run: Manifest) -> Iterator[str]:
