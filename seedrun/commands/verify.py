@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from seedrun.analysis.carrying import obstacle_to_carrying
 from seedrun.analysis.verification import SeedCheck, comparable, worst
 from seedrun.commands.catalogue import Catalogue
 from seedrun.commands.output import print_json
@@ -23,6 +24,7 @@ from seedrun.errors import Exit, SeedrunError, unknown
 from seedrun.execution.replay import require_variables
 from seedrun.model.manifest import Manifest
 from seedrun.model.results import Revision
+from seedrun.render.progress import say
 from seedrun.render.runs import title
 from seedrun.render.text import plain, wrapped
 from seedrun.render.verification import check_lines
@@ -122,8 +124,20 @@ def command(
     require_variables(runs, ",".join(unset or []).split(","))
     checks, gaps = repetition.perform()
     _print(revision, checks, gaps, options, format)
+    is_identical = all(check.verdict == "identical" for check in checks)
+    if is_identical and catalogue is home and not (clean or gaps):
+        _carry_over(revision, checks[0], home.store)
     if worst(check.verdict for check in checks) == "different":
         raise typer.Exit(Exit.FAILED)
+
+
+def _carry_over(revision: Revision, check: SeedCheck, store: Store) -> None:
+    """The same results from newer code make the other seeds current too."""
+    repeat = store.read(revision.name, check.again)
+    if not obstacle_to_carrying(revision, repeat):
+        repeat.code.carries = check.recorded
+        store.save(repeat)
+        say(f"the results of {title(revision)} are carried over to the present code")
 
 
 def _chosen(revision: Revision, seeds: str | None) -> list[Manifest]:

@@ -86,7 +86,8 @@ class Surveyor:
 
     def survey(self, command: Sequence[str]) -> Survey:
         experiment, frozen = self._experiment, self._frozen
-        is_watched = experiment.is_python and not isolating_flags(experiment.template)
+        flags = "".join(isolating_flags(experiment.template))
+        is_watched = experiment.is_python and set(flags).isdisjoint("IES")
         code = frozen.code if frozen and is_watched else self._code.before_run()
         tracked = None if is_watched else self._code.tracked(code)
         files = self._files.before(command, experiment.is_python)

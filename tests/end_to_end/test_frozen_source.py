@@ -146,6 +146,16 @@ def test_a_recheck_carries_the_runs_over(project):
     assert len(list(project.root.glob(".seedrun/runs/a/*"))) == 6
 
 
+def test_verify_carries_the_runs_over(project):
+    project.write("train.py", SIMPLE)
+    run(project, "0-2")
+    project.write("train.py", SIMPLE + "def unused(): pass\n")
+    assert "carried over" in project.seedrun("verify", "a").stderr
+    found = levels(project.json("report"))
+    assert ("stale" in found, found["carried-over"]) == (False, "note")
+    assert [each["seed"] for each in run(project, "0-3", "--resume")["runs"]] == [0, 1, 2, 3]
+
+
 @pytest.mark.parametrize(
     ("before", "after"),
     [(SIMPLE, SIMPLE.replace("())", "() + 1)")), ("print('acc: 1')", "print('acc:', 1)")],

@@ -16,12 +16,15 @@ parser.add_argument("--mixup", action="store_true")
 arguments = parser.parse_args()
 streams = sorted(value for name, value in os.environ.items() if name.startswith("SEEDRUN_SEED"))
 luck = random.Random(str(streams)).random() / 100
+for step in range(3):
+    print(f"step {step} val_acc: {0.8 + luck + step / 100}")
 print(f"test_acc: {0.9 + luck + 0.02 * arguments.mixup}")
 print(f"val_loss: {3.2 + luck}")
 print(f"we got {round(900 + 1000 * luck)} right")
 logs = pathlib.Path(arguments.out or f"lightning_logs/version_{arguments.seed}")
 logs.mkdir(parents=True, exist_ok=True)
 (logs / "results.json").write_text(json.dumps({"f1": 0.8 + luck}))
+(logs / "answers.jsonl").write_text(f'{{"score": {luck}}}\\n{{"score": 1}}\\n')
 (logs / "metrics.csv").write_text(f"step,f1\\n1,{0.8 + luck}\\n")
 """
 PLAIN = "logistic", "mlp", "main", "branch", "fast", "search-1"
@@ -39,7 +42,7 @@ def prepared(tmp_path_factory):
     lines = "".join(f"{name},0.1,{seed},Hopper,1,{value}\n" for name, seed, value in rows)
     project.write("runs.csv", f"algo,lr,run,env,t,reward\n{lines}")
     project.write("eval.py", TRAIN)
-    for revision in "# first", "# second":
+    for revision in "first = 1", "second = 2":
         project.write("train.py", TRAIN + revision)
         project.commit()
         project.seedrun("exec", "--", "python", "train.py")
