@@ -24,7 +24,7 @@ def run(project, seeds="0-4", *flags, name="base", args=(), **options):
 
 
 def edit(project):
-    project.write("train.py", (project.root / "train.py").read_text() + "edited = True\n")
+    project.write("train.py", (project.root / "train.py").read_text() + "\nedited = True\n")
 
 
 def passes(project, *sources):
