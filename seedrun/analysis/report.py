@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from seedrun.analysis import contrast, gate, looks, planned, related
 from seedrun.analysis.at import At, parse_at, refuse_choosing_by_itself, taken_at
 from seedrun.analysis.checks import confounded
+from seedrun.analysis.checks.independence import STALE_CACHE
 from seedrun.analysis.checks.values import peaked_early
 from seedrun.analysis.curves import mean_band
 from seedrun.analysis.provenance import provenance_of
@@ -78,6 +79,7 @@ def build_report(results: Sequence[Results], options: ReportOptions) -> Report:
             aggregates += pooled
             findings += found
     differences, found = _confounds(results, comparisons, options)
+    comparisons = _doubting_stale_caches(comparisons, results)
     findings = said_once([*findings, *found, *looks.findings_of(comparisons)])
 
     decided = None
@@ -181,6 +183,24 @@ def _confounds(
             differences[second, task] = list(found)
             findings += confounded.check(*pair, found, options.allow_differs)
     return differences, findings
+
+
+def _doubting_stale_caches(
+    comparisons: Sequence[Comparison], results: Sequence[Results]
+) -> list[Comparison]:
+    """A cache from before an edit hides the edit's effect, so finding none shows nothing."""
+    by_key = {(own.name, own.task): own for own in results}
+    doubted = []
+    for each in comparisons:
+        sides = [by_key.get((name, each.task)) for name in (each.baseline, each.candidate)]
+        pair = [own for own in sides if own]
+        is_stale = any(f.code == STALE_CACHE for own in pair for f in own.findings)
+        if is_stale and len(pair) == 2 and "code" in (confounded.differences(*pair) or ()):
+            verdict = "inconclusive" if each.verdict == "equivalent" else each.verdict
+            not_worse = None if each.not_worse is None else False
+            each = replace(each, verdict=verdict, not_worse=not_worse)
+        doubted.append(each)
+    return doubted
 
 
 def _aspects(differences: Differences) -> list[str] | None:

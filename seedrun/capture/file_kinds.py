@@ -48,7 +48,7 @@ def is_document(name: str) -> bool:
     base = name.rpartition("/")[2].lower()
     return not is_code(name) and (
         base.endswith(_DOCUMENTS)
-        or base.partition(".")[0] in _DOCUMENT_NAMES
+        or base.removesuffix(".txt") in _DOCUMENT_NAMES
         or base.startswith(".git")
         or name.startswith(("docs/", "doc/", ".github/"))
         # The plan has a ledger of its own.

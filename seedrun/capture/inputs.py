@@ -138,7 +138,7 @@ class FileTracker:
 
     def _may_be_input(self, path: str, before: Before, is_python: bool) -> bool:
         name = self._project.name_of(path)
-        if self._in_store(path) or is_secret_file(path) or path.startswith(("/dev/", "/proc/")):
+        if self._in_store(path) or path.startswith(("/dev/", "/proc/")):
             return False
         if any(_is_within(path, declared) for declared in before.declared):
             return False

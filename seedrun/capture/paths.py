@@ -82,7 +82,6 @@ class Paths:
 
     def read(self, files: dict[str, Signature]) -> Examined:
         """Files that a run read, with the signature each had then."""
-        files = {path: files[path] for path in files if not is_secret_file(path)}
         keys = dict(zip(files, self._keys(files, None), strict=True))
         data = {path: files[path] for path in files if keys[path].startswith("data:")}
         huge = {path: data.pop(path) for path in list(data) if data[path][0] > MOST_FOUND_BYTES}
@@ -140,7 +139,8 @@ class Paths:
         if kind:
             return [f"{kind}:{name}" for name in names]
         sizes = (signature[0] for signature in files.values())
-        return [f"{kind_of(name, size)}:{name}" for name, size in zip(names, sizes, strict=True)]
+        kinds = map(_kind_for_store, names, sizes, strict=True)
+        return [f"{kind}:{name}" for kind, name in zip(kinds, names, strict=True)]
 
     def _entry(
         self, path: str, files: Mapping[str, Signature], checksums: dict[str, str], origin: Origin
@@ -150,6 +150,12 @@ class Paths:
             checksum = checksum.replace("sha256:", "stat:")
         name, size = self._project.name_of(path), total_bytes(files)
         return Data(path=name, checksum=checksum, bytes=size, files=len(files), origin=origin)
+
+
+def _kind_for_store(name: str, size: int) -> str:
+    """What may be a secret counts as data, of which only the checksum is kept."""
+    kind = kind_of(name, size)
+    return "data" if kind == "config" and is_secret_file(name) else kind
 
 
 def _is_hashed(files: Mapping[str, Signature], origin: Origin) -> bool:

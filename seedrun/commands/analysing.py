@@ -13,7 +13,9 @@ from seedrun.commands.sources import Loaded, load_results
 from seedrun.errors import SeedrunError, unknown
 from seedrun.metrics.patterns import parse_pattern
 from seedrun.model.report import ReportOptions
+from seedrun.project import Project
 from seedrun.store import Store
+from seedrun.store.writers import remember_shared
 lazy from seedrun.analysis.pilot import Pilot, pilot_of
 
 CHOOSE, COMPARE, OUTPUT = "What to report", "How to compare", "Output"
@@ -69,6 +71,15 @@ AllowMissingOption = Annotated[
         rich_help_panel=CHOOSE,
     ),
 ]
+SharedOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--shared",
+        metavar="PATH",
+        help="A file or folder meant to be common to runs. The store remembers it. Repeatable.",
+        rich_help_panel=CHOOSE,
+    ),
+]
 BaselineOption = Annotated[
     str | None,
     typer.Option(
@@ -83,6 +94,19 @@ UnpairedOption = Annotated[
         "--unpaired", help="Use Welch's test even where seeds are shared.", rich_help_panel=COMPARE
     ),
 ]
+
+
+def declare_shared(store: Path | None, paths: list[str]) -> None:
+    if not paths:
+        return
+    project, root = Project.here(), Store.locate(store).root
+    try:
+        remember_shared(root, (project.name_of(project.absolute(path)) for path in paths))
+    except OSError as error:
+        raise SeedrunError(
+            f"--shared cannot be remembered in {root} ({error.strerror}); point --store at the"
+            " runs."
+        ) from None
 
 
 def load(

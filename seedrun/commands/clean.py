@@ -26,6 +26,9 @@ def command(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would be freed; delete nothing.")
     ] = False,
+    own: Annotated[
+        bool, typer.Option("--own", help="Also delete the files that --own moved there.")
+    ] = False,
     store: StoreOption = None,
     format: FormatOption = Format.table,
 ) -> None:
@@ -37,7 +40,7 @@ def command(
     """
     runs = Catalogue(Store.locate(store)).attempts(names)
     ended = [run for run in runs if not run.is_under_way]
-    freed = sum(free(run, pretend=dry_run) for run in ended)
+    freed = sum(free(run, pretend=dry_run, with_own=own) for run in ended)
     if format == Format.json:
         print_json(runs=len(ended), bytes=freed, dry_run=dry_run)
     else:

@@ -38,6 +38,7 @@ def command(
     only: analysing.OnlyOption = None,
     task: analysing.TasksOption = None,
     allow_missing: analysing.AllowMissingOption = False,
+    shared: analysing.SharedOption = None,
     baseline: analysing.BaselineOption = None,
     against: Annotated[
         str | None,
@@ -126,6 +127,7 @@ def command(
         require_plot_extra()
     analysing.check_finite("--margin", margin)
     _refuse_overwriting(output, sources or [])
+    analysing.declare_shared(store, shared or [])
     loaded, metrics = analysing.load(
         store, sources, columns=columns, metrics=metric, only=only, tasks=task, files=metrics_file
     )

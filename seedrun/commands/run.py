@@ -119,7 +119,8 @@ def _experiment(plan: Plan, arm: Arm, flags: RunOptions, seeds: list[int]) -> Ex
     here = Project.here()
     cwd = Path(os.path.normpath(plan.path.parent / arm.directory))
     if cwd != here.cwd:
-        paths = {key: list(map(here.absolute, getattr(flags, key))) for key in ("data", "code")}
+        keys = "data", "code", "shared"
+        paths = {key: list(map(here.absolute, getattr(flags, key))) for key in keys}
         flags = msgspec.structs.replace(flags, **paths)
     experiment = Experiment(
         replace(here, cwd=cwd),

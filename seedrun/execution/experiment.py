@@ -34,6 +34,8 @@ class Experiment:
     task: str | None = None
     purpose: Purpose = "final"
     labels: dict[str, str] = field(default_factory=dict)
+    # For each `{dir:NAME}`, the folder of each seed.
+    stages: dict[str, dict[int, str]] = field(default_factory=dict)
     environment: dict[str, str] = field(default_factory=lambda: dict(os.environ))
 
     def __post_init__(self) -> None:
@@ -99,6 +101,7 @@ class Experiment:
         place = "" if self.working_directory == "." else f"cd {self.working_directory}; "
         return {
             COMMAND: place + command,
+            "option:own": ",".join(sorted(self.options.own)) or "none",
             "option:seed-arg": self.options.seed_arg or "none",
             "option:streams": ",".join(sorted(self.options.streams)) or "none",
             "option:override-seeds": "on" if self.options.override_seeds else "off",

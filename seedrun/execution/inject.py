@@ -12,7 +12,7 @@ from seedrun.store import RunFiles
 
 STREAM_NAME = r"[A-Za-z][A-Za-z0-9_-]*"
 # `${seed}` belongs to a shell or to Hydra.
-PLACEHOLDER = re.compile(rf"(?<!\$)\{{(seed|dir)(?::({STREAM_NAME}))?\}}")
+PLACEHOLDER = re.compile(rf"(?<!\$)\{{(seed|dir)(?::((?<=dir:)[^{{}}]+|{STREAM_NAME}))?\}}")
 _SEED_OPTION = re.compile(r"(--?|\+{0,2})((random|manual|rng)[-_]?)?seed([-_]everything)?", re.I)
 
 
@@ -22,6 +22,8 @@ def fill(text: str, job: Job, files: RunFiles | None) -> str:
     def value(match: re.Match[str]) -> str:
         if match[1] == "seed":
             return str(_stream_seed(job, match[2]) if match[2] else job.given_seed)
+        if files and match[2] in job.experiment.stages:
+            return stage_folder(job.experiment, match[2], job.given_seed)
         return str(files.output) if files and not match[2] else match[0]
 
     return PLACEHOLDER.sub(value, text)
@@ -37,7 +39,26 @@ def streams_of(job: Job) -> dict[str, int]:
 
 
 def streams_in(words: Sequence[str]) -> list[str]:
-    return [name for word in words for _, name in PLACEHOLDER.findall(word) if name]
+    return _names_in(words, "seed")
+
+
+def stages_in(words: Sequence[str]) -> list[str]:
+    return _names_in(words, "dir")
+
+
+def _names_in(words: Sequence[str], wanted: str) -> list[str]:
+    found = (pair for word in words for pair in PLACEHOLDER.findall(word))
+    return [name for kind, name in found if name and kind == wanted]
+
+
+def stage_folder(experiment: Experiment, name: str, seed: int) -> str:
+    if seed not in experiment.stages[name]:
+        task = f" on the task {experiment.task}" if experiment.task else ""
+        raise SeedrunError(
+            f"{{dir:{name}}} needs a finished run of seed {seed}{task} in the latest revision of"
+            f" {name}; run that first, or choose its seeds with --seeds."
+        )
+    return experiment.stages[name][seed]
 
 
 def variables_of(job: Job, files: RunFiles) -> dict[str, str]:

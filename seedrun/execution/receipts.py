@@ -13,6 +13,7 @@ from seedrun.child._seedrun.run import CALLS
 from seedrun.execution.endings import Endings
 from seedrun.execution.model_uses import ModelUses
 from seedrun.execution.seed_sources import SeedSources
+from seedrun.model.files import Made, Origin
 from seedrun.model.manifest import WriteMode
 from seedrun.model.observations import Interpreter, Observations, Signature
 from seedrun.project import storable
@@ -66,8 +67,10 @@ class _Reader:
         self.endings = Endings()
         self.root = ""
         self.latest_interpreter: Interpreter | None = None
-        # For each file written, whether its content can depend on the seed; see `files._origin`.
+        # Every file written, with how it came about.
         self.origins: dict[str, str] = {}
+        self.looked: set[str] = set()
+        self.queried: set[str] = set()
         self.folders: set[str] = set()
         # Copies of the script's folder, each with its original.
         self.snapshots: dict[str, str] = {}
@@ -112,10 +115,29 @@ class _Reader:
     def on_write(self, path: str, mode: str, origin: str) -> None:
         if mode == "replace":
             self.seen.appended_at.pop(path, None)
-        if self.origins.get(path) != "seeded":
-            self.origins[path] = origin
+        self.origins.setdefault(path, "plain")
         if origin != "temporary" and self.seen.writes.get(path) != "replace":
             self.seen.writes[path] = cast(WriteMode, mode)
+
+    def on_origin(self, path: str, origin: str) -> None:
+        # Another process of the run may have trained it.
+        if self.origins.get(path) != "trained" or origin in ("download", "library"):
+            self.origins[path] = origin
+
+    def on_looked(self, path: str) -> None:
+        self.looked.add(path)
+
+    def on_was(self, path: str, digest: str) -> None:
+        self.seen.first_checksums.setdefault(path, f"sha256:{digest}")
+
+    def on_saved_back(self, path: str, is_same: str) -> None:
+        (self.seen.saved_back.add if int(is_same) else self.seen.saved_back.discard)(path)
+
+    def on_connected(self, path: str) -> None:
+        self.seen.unread.add(path)
+
+    def on_queried(self, path: str) -> None:
+        self.queried.add(path)
 
     def on_appending(self, path: str, size: str) -> None:
         if path not in self.origins:
@@ -137,7 +159,8 @@ class _Reader:
         if folder:
             for path in [path for path in self.seen.writes if path.startswith(source + os.sep)]:
                 moved = folder + path[len(source) :]
-                self.on_write(moved, self.seen.writes.pop(path), self.origins[path])
+                self.on_write(moved, self.seen.writes.pop(path), "")
+                self.on_origin(moved, self.origins[path])
 
     def on_full(self) -> None:
         self.seen.faults["files"] = "the run used too many files to list them all; name --data"
@@ -178,8 +201,9 @@ class _Reader:
         prefix = os.path.join(self.root, "")
         lists = {
             "download": self.seen.seeding.downloads,
-            "unseeded": self.seen.seeding.unseeded_outputs,
+            "plain": self.seen.seeding.unseeded_outputs,
         }
+        self.seen.unread -= self.queried
         for path in list(self.seen.writes):
             # numpy.memmap, for one, opens a file for writing unless told otherwise.
             is_untouched = path in self.seen.reads and _is_as_read(path, self.seen.reads[path])
@@ -187,6 +211,9 @@ class _Reader:
             if is_untouched or (is_scratch and not os.path.exists(path)):
                 del self.seen.writes[path]
                 continue
+            if path not in self.seen.saved_back:
+                looked = path in self.looked
+                self.seen.made[path] = Made(origin=cast(Origin, self.origins[path]), looked=looked)
             if self.origins[path] in lists:
                 lists[self.origins[path]].append(storable(path.removeprefix(prefix)))
             if path in self.seen.reads:

@@ -11,10 +11,13 @@ import msgspec
 from seedrun.capture.hardware import kills_for_memory
 from seedrun.execution import hook, inject, receipts, warm
 from seedrun.execution.experiment import Experiment, Job
+from seedrun.execution.file_use import FileUses
+from seedrun.execution.own import OwnFiles
 from seedrun.execution.probes import Probes
 from seedrun.execution.process import Guard, Launch, Outcome
 from seedrun.execution.relay import Relay
 from seedrun.execution.run_metrics import FilesBefore, files_before, read_metrics
+from seedrun.execution.stages import find_stages
 from seedrun.execution.survey import Survey, Surveyor
 from seedrun.execution.wrappers import lost_hook
 from seedrun.metrics.logs import last_lines
@@ -37,6 +40,8 @@ class Attempt(msgspec.Struct):
     survey: Survey
     launch: Launch
     metrics_files: FilesBefore
+    # False where other runs may go on at the same time.
+    is_alone: bool = True
     # Why the hook would not let the script go on.
     refusal: str | None = None
 
@@ -48,6 +53,12 @@ class Runner:
         self, experiment: Experiment, store: Store, probes: Probes, history: Sequence[Manifest]
     ) -> None:
         self.experiment = experiment
+        find_stages(experiment, store)
+        self._uses = FileUses(experiment, store, history)
+        self._own = OwnFiles(experiment, store)
+        # A call that resumes may have nothing left to run, and must still declare these.
+        if history and experiment.options.shared:
+            self._uses.shared()
         self._surveyor = Surveyor(experiment, store, probes, history)
         self._store = store
         self._starter = warm.Starter()
@@ -62,12 +73,14 @@ class Runner:
 
     def present_inputs(self, survey: Survey, recorded: Mapping[str, str]) -> dict[str, str]:
         with self._lock:
-            return self._surveyor.present_inputs(survey, recorded)
+            now = self._surveyor.present_inputs(survey, recorded)
+            return self._uses.as_first_read(now, recorded, _tracked(survey))
 
     def enqueue(
         self, job: Job, survey: Survey, task: SlurmTask, likely_inputs: Mapping[str, str]
     ) -> Manifest:
         """Put a run on record that will start later, on a machine that is not known yet."""
+        self._own.check(job, is_alone=False)
         files = self._store.claim(self.experiment.name, job.seed, for_later=True)
         run = self._new_manifest(job, files, inject.command_of(job, files))
         run.status, run.slurm, run.inputs = "pending", task, dict(likely_inputs)
@@ -86,6 +99,9 @@ class Runner:
 
     def begin(self, job: Job, survey: Survey, *, has_stdin: bool = True) -> Attempt:
         experiment = self.experiment
+        with self._lock:
+            self._own.check(job, is_alone=has_stdin)
+            self._own.clear(job)
         files = self._claim(job)
         argv = inject.command_of(job, files)
         environment = experiment.environment | inject.variables_of(job, files)
@@ -100,7 +116,7 @@ class Runner:
             self._surveyor.describe_start(run, survey, environment)
             self._store.save(run)
         before = files_before(job, files, self._store, is_alone=has_stdin)
-        return Attempt(job, run, survey, launch, before)
+        return Attempt(job, run, survey, launch, before, has_stdin)
 
     def perform(
         self, attempt: Attempt, guard: Guard, echoes: Sequence[Echo], *, is_last: bool
@@ -113,6 +129,8 @@ class Runner:
                 masker = self.experiment.secrets.stream_masker()
                 relays.append(Relay(log, masker, echo.write, echo.terminal))
                 stack.callback(relays[-1].close)
+            if outside := self._uses.watch_from_outside(is_alone=attempt.is_alone):
+                stack.callback(outside.finish)
             outcome = guard.run(attempt.launch, relays, files.beat)
         if not is_last:
             with self._lock:
@@ -125,6 +143,9 @@ class Runner:
                 run.missing[log.name] = f"it is cut short ({relay.log_error})"
         seen = receipts.read(files.receipts)
         read_metrics(run, attempt.job, attempt.metrics_files, relays, seen, self._store)
+        errors = [relay.log_error for relay in relays if relay.log_error]
+        if errors and run.status == "finished" and not run.metrics:
+            run.status, run.failure = "failed", f"its log could not be saved ({errors[0]})"
         # The manifest keeps what they say, with secrets masked.
         for path in (files.receipts, files.calls):
             path.unlink(missing_ok=True)
@@ -133,6 +154,9 @@ class Runner:
             self._starter.note(run.start, outcome, seen)
             self._surveyor.describe_end(run, attempt.survey, seen)
             self._review(attempt)
+            tracked = _tracked(attempt.survey)
+            self._uses.record(run, seen, outside, tracked, is_alone=attempt.is_alone)
+            self._own.collect(attempt.job, run)
             self._store.save(run)
         return run
 
@@ -157,6 +181,7 @@ class Runner:
             working_directory=experiment.working_directory,
             root=storable(str(experiment.project.root)),
             options=self._masked(experiment.options),
+            shared=self._uses.shared(),
             sweep=experiment.sweep,
             directory=storable(str(files.directory)),
             status="running",
@@ -215,6 +240,10 @@ class Runner:
         """The same value, with secrets masked in every string."""
         mask = self.experiment.secrets.mask_within
         return msgspec.convert(mask(msgspec.to_builtins(value)), type(value))
+
+
+def _tracked(survey: Survey) -> dict[str, str]:
+    return survey.tracked.everything if survey.tracked else {}
 
 
 def _last_line(log: Path) -> str:

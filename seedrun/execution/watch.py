@@ -46,4 +46,6 @@ class Watch:
             return False
         runs = sorted(self.history + self._first_runs, key=lambda each: each.id)
         revision = next(r for r in derive_revisions(runs) if any(each is run for each in r.runs))
-        return bool(errors_in(checks.of_runs(revision)))
+        return not all(
+            map(checks.independence.lets_sweep_go_on, errors_in(checks.of_runs(revision)))
+        )

@@ -1,7 +1,7 @@
 """A run's inputs: `kind:name` keys, each with a checksum, version or value."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from operator import eq
 from typing import Literal, get_args
 
@@ -58,6 +58,15 @@ def is_missed(key: str, value: str) -> bool:
 def files_read(inputs: Mapping[str, str]) -> list[str]:
     pairs = (split_key(key) for key, value in inputs.items() if value != ABSENT)
     return [name for kind, name in pairs if kind in READ_KINDS]
+
+
+def is_among(name: str, paths: Iterable[str]) -> bool:
+    """Whether a file is one of these or lies in one. They may hold `{seed}` and `*`."""
+    for path in paths:
+        pattern = re.escape(path).replace(r"\{seed\}", r"\d+").replace(r"\*", "[^/]*")
+        if re.match(f"{pattern}(/|$)", name):
+            return True
+    return False
 
 
 def aspect_of(key: str) -> Aspect:

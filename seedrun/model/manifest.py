@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from seedrun.model.captured import Code, ConfigFile, Data, Environment
+from seedrun.model.files import FileUse
 from seedrun.model.model_use import ModelUse
 from seedrun.model.numbers import Number
 from seedrun.model.options import RunOptions
@@ -188,6 +189,10 @@ class Manifest(msgspec.Struct, kw_only=True):
     inputs_checksum: str | None = None
     # Files written outside the run's own directory.
     outputs: dict[str, WriteMode] = {}
+    # None until the run has ended, and before version 0.2.
+    files: FileUse | None = None
+    # The paths that `--shared` has declared in the run's store.
+    shared: list[str] = []
     metrics: dict[str, Number] = {}
     metric_sources: dict[str, MetricSource] = {}
     metric_problems: list[str] = []

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from seedrun.model.files import Made
 from seedrun.model.manifest import WriteMode
 from seedrun.model.model_use import ModelUse
 from seedrun.model.seeding import Seeding
@@ -35,6 +36,14 @@ class Observations(msgspec.Struct):
     # Files that it looked for by name, and that were not there.
     missed: set[str] = set()
     writes: dict[str, WriteMode] = {}
+    # How each of those came about.
+    made: dict[str, Made] = {}
+    # Small files that it read and then wrote: `sha256:…` as they were read.
+    first_checksums: dict[str, str] = {}
+    # Settings that it wrote back as it had read them, but for their layout.
+    saved_back: set[str] = set()
+    # Databases that it opened and never queried.
+    unread: set[str] = set()
     # The size of a file before the run first appended to it.
     appended_at: dict[str, int] = {}
     # The files that a wrapper sent the script's output to.

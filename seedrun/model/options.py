@@ -25,6 +25,14 @@ class RunOptions(msgspec.Struct, kw_only=True, omit_defaults=True):
         list[str],
         option("A variable to record with its value. Repeatable.", "NAME", group="Inputs"),
     ] = []
+    own: Annotated[
+        list[str],
+        option("An output to move into each run's folder. Repeatable.", "PATH", group="Inputs"),
+    ] = []
+    shared: Annotated[
+        list[str],
+        option("A file or folder meant to be common to runs. Repeatable.", "PATH", group="Inputs"),
+    ] = []
     seed_arg: Annotated[
         str | None,
         option("The script's seed option, such as --rng or train.seed=.", "FLAG", group="Seeding"),

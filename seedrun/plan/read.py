@@ -149,7 +149,8 @@ def on_task(arm: Arm, task: str) -> Arm:
     def filled(words: list[str]) -> list[str]:
         return [word.replace("{task}", task) for word in words]
 
-    paths = {name: filled(getattr(arm.options, name)) for name in ("data", "code", "metrics_file")}
+    keys = "data", "code", "own", "shared", "metrics_file"
+    paths = {name: filled(getattr(arm.options, name)) for name in keys}
     return Arm(
         name=arm.name,
         task=task,

@@ -28,6 +28,7 @@ from seedrun.store.manifests import (
 )
 from seedrun.store.run_files import INPUTS, MANIFEST, RunFiles
 from seedrun.store.slurm.status import Queue, settle
+from seedrun.store.writers import read_shared
 
 MOST_INLINE_INPUTS = 500
 # Held while a run lasts, so that its manifest can be completed on a disk that it filled.
@@ -197,7 +198,11 @@ class Store:
         folders = [self._folder(name)] if name else [top / entry for entry in entries(top)]
         runs = [run for folder in folders for run in self._load_folder(folder)]
         runs = sorted((run for run in runs if name in (None, run.name)), key=lambda run: run.id)
-        return settle(runs, self.queue, self.reread)
+        runs = settle(runs, self.queue, self.reread)
+        if shared := read_shared(self.root):
+            for run in runs:
+                run.shared = sorted({*run.shared, *shared})
+        return runs
 
     def read(self, name: str, run_id: str) -> Manifest:
         """One run as its own files have it; Slurm is not asked."""

@@ -1,9 +1,14 @@
+import gzip
+import json
+import random
+import shlex
+import shutil
 import sys
 import textwrap
 
 import pytest
 
-HEAD = "import json, os, random, sys, time, urllib.request\nfrom pathlib import Path\n"
+HEAD = "import json, os, random, sqlite3, sys, time, urllib.request\nfrom pathlib import Path\n"
 TAIL = "\nprint('acc:', random.random())\n"
 # Holds each run until its sibling has started too.
 TOGETHER = """
@@ -14,94 +19,143 @@ time.sleep(0.3)
 """
 
 
-def sweep(folder, body, *arguments, flags=("--seeds", "0-2"), code=0):
+def sweep(folder, body, *arguments, flags=("--seeds", "0-2"), code=0, name="x"):
+    """The findings about files."""
     folder.write("train.py", HEAD + textwrap.dedent(body) + TAIL)
-    folder.seedrun("exec", "--name", "x", *flags, "--", "python", "train.py", *arguments, code=code)
-    return [f for f in folder.json("show", "x")["findings"] if f["code"] == "shared-output"]
+    command = "--", "python", "train.py", *arguments
+    done = folder.seedrun("exec", "--name", name, "--format", "json", *flags, *command, code=code)
+    codes = "shared-output", "stale-cache", "shared-file"
+    return [f for f in json.loads(done.stdout or "{}").get("findings", []) if f["code"] in codes]
 
 
-RESUMES = """
-    path = Path(sys.argv[1] if sys.argv[1:] else "NAME")
-    weight = float(path.read_text()) if path.exists() else 0
-    path.with_suffix(".tmp").write_text(str(weight + random.random()))
-    path.with_suffix(".tmp").replace(path)
+def remedy(finding, flag):
+    (command,) = (part for part in finding["message"].split("`")[1::2] if flag in part)
+    return shlex.split(command)[1:]
+
+
+TRAINS_ONCE = """
+    if not os.path.exists("NAME"):
+        with open("NAME", "w") as file:
+            file.write(str(random.random()))
+    Path("NAME").read_text()
 """
-
-
-@pytest.mark.parametrize("name", ["ckpt.pt", "progress.txt"])
-def test_resuming_from_a_siblings_checkpoint(folder, name):
-    (finding,) = sweep(folder, RESUMES.replace("NAME", name), code=3)
-    assert finding["level"] == "error"
-    assert name in finding["message"] and "{dir}" in finding["message"]
-    assert len(folder.runs("x")) == 2
-
-
-def test_the_runs_own_directory_is_the_remedy(folder):
-    assert sweep(folder, RESUMES, "{dir}/ckpt.pt") == []
-
-
-def test_loading_a_siblings_model_instead_of_training(folder):
-    body = """
-        if not os.path.exists("model.pkl"):
-            weight = random.random()
-            Path("model.pkl").write_text(str(weight))
-        Path("model.pkl").read_text()
-    """
-    assert sweep(folder, body, code=3)[0]["level"] == "error"
-
-
-HARMLESS = {
-    "overwritten results": "Path(sys.argv[1]).write_text(str(random.random()))",
-    "save and load": "Path('model.pt').write_text(str(random.random()))\nopen('model.pt')",
-    "an appended log": "open('all.txt', 'a').write('x')\nopen('all.txt').read()",
-    "gathered results": """
-        old = json.load(open("scores.json")) if os.path.exists("scores.json") else []
-        json.dump([*old, random.random()], open("scores.json", "w"))""",
-    "features made once": """
-        if not os.path.exists("features.pt"):
-            Path("features.pt").write_text("1")
-        open("features.pt")""",
-    "a download": """
-        random.random()
-        if not os.path.exists("model.pth"):
-            urllib.request.urlretrieve(Path("train.py").resolve().as_uri(), "model.pth")
-        open("model.pth")""",
-}
-
-
-@pytest.mark.parametrize("case", HARMLESS)
-def test_what_is_no_fault(folder, case):
-    assert {finding["level"] for finding in sweep(folder, HARMLESS[case], "best.json")} <= {"note"}
-
-
-@pytest.mark.parametrize(
-    ("line", "levels"),
-    [
-        ("Path('model.pt').write_text('1')", ["error"]),
-        ("open('all.txt', 'a').write('x')", []),
-        ("os.makedirs('cache', exist_ok=True); Path('cache/x.npy').write_text('1')", ["note"]),
-    ],
-)
-def test_overlapping_runs(folder, line, levels):
-    flags = ["--seeds", "0-1", "-j", "2"]
-    findings = sweep(folder, TOGETHER + line, flags=flags, code=3 * (levels == ["error"]))
-    assert [finding["level"] for finding in findings] == levels
-
-
+CACHES = """
+    if not os.path.exists("NAME"):
+        with open("NAME", "w") as file:
+            file.write("1")
+    Path("NAME").read_text()
+"""
 LOADS_ITS_OWN = """
     path = Path(f"ckpt-{os.environ['SEED']}.pt")
     path.read_text() if path.exists() else path.write_text(str(random.random()))
 """
 
 
-def test_resuming_from_a_checkpoint_of_other_code(folder):
+def test_the_command_in_the_error_fixes_it_and_keeps_every_model(folder):
+    (finding,) = sweep(folder, TRAINS_ONCE.replace("NAME", "net.pt"), code=3)
+    assert "Seed 1 read net.pt, which seed 0 had written" in finding["message"]
+    assert len(folder.runs("x")) == 2
+    folder.seedrun(*remedy(finding, "--own"))
+    folder.seedrun("clean", "x")
+    assert len(list(folder.root.glob(".seedrun/**/net.pt"))) == 4
+    assert not (folder.root / "net.pt").exists()
+
+    second = "print('weight:', open(sys.argv[1]).read())"
+    sweep(folder, second, "{dir:x}/net.pt", name="y")
+    weights = [run["metrics"]["weight"] for run in folder.runs("y")]
+    assert weights == [random.Random(seed).random() for seed in range(3)]
+    sweep(folder, second, "{dir:x}/net.pt", name="y", flags=("--seeds", "3"), code=2)
+
+    folder.seedrun("clean", "x", "--own")
+    assert not list(folder.root.glob(".seedrun/**/net.pt"))
+
+
+@pytest.mark.parametrize("case", range(2))
+def test_no_name_decides(folder, case):
+    words = ["cache", "best_model", "download", "ckpt", "pretrained", "results", "token", "net"]
+    first, second, function = random.Random(case).sample(words, 3)
+    for body, stem, code in (TRAINS_ONCE, first, 3), (CACHES, second, 0):
+        body = f"def {function}():{body.replace('NAME', f'{stem}.pt')}\n{function}()"
+        sweep(folder, body, flags=("--seeds", "0-1"), code=code, name=stem)
+
+
+def test_own_moves_nothing_of_the_users(folder):
+    folder.write("net.pt", "mine")
+    sweep(folder, "", flags=("--own", "net.pt"), code=2)
+    sweep(folder, "", flags=("--own", "other.pt", "-j", "2"), code=2)
+    assert (folder.root / "net.pt").read_text() == "mine"
+
+
+def test_a_file_made_after_draws_waits_for_shared(folder):
+    body = "    random.random()" + CACHES.replace("NAME", "f.pkl")
+    (finding,) = sweep(folder, body, code=3)
+    assert len(folder.runs("x")) == 3
+    folder.seedrun(*remedy(finding, "--shared"))
+    assert "f.pkl in common" in str(folder.json("report", "x")["findings"])
+
+
+@pytest.mark.parametrize("draw", ["rng.random()", "1"])
+def test_draws_of_a_private_generator(folder, draw):
+    body = "    import numpy\n    rng = numpy.random.default_rng(int(os.environ['SEED']))"
+    body += TRAINS_ONCE.replace("random.random()", draw)
+    sweep(folder, body, code=3 * (draw != "1"))
+    assert len(folder.runs("x")) == (3 if draw == "1" else 2)
+
+
+HARMLESS = {
+    "save and load": "Path('model.pt').write_text(str(random.random()))\nopen('model.pt')",
+    "an appended log": "open('all.txt', 'a').write(str(random.random()))\nopen('all.txt').read()",
+    "rows added to a database": """
+        with sqlite3.connect("all.db") as db:
+            db.execute("create table if not exists t (x)")
+            db.execute("insert into t values (?)", [random.random()])""",
+    "a download, unpacked": """
+        import gzip
+        random.random()
+        if not os.path.exists("data.gz"):
+            urllib.request.urlretrieve(Path("remote.gz").resolve().as_uri(), "data.gz")
+        if not os.path.exists("data"):
+            Path("data").write_bytes(gzip.open("data.gz").read())
+        open("data")""",
+}
+
+
+@pytest.mark.parametrize("case", HARMLESS)
+def test_what_is_no_fault(folder, case):
+    (folder.root / "remote.gz").write_bytes(gzip.compress(b"1"))
+    assert sweep(folder, HARMLESS[case]) == []
+
+
+def test_a_study_in_a_database(folder):
+    body = HARMLESS["rows added to a database"] + "\n            db.execute('select x from t')"
+    assert "all.db" in sweep(folder, body, code=3)[0]["message"]
+
+
+@pytest.mark.parametrize(("mode", "code"), [("w", 3), ("a", 0)])
+def test_overlapping_runs(folder, mode, code):
+    line = f"open('out.txt', '{mode}').write(str(random.random()))"
+    sweep(folder, TOGETHER + line, flags=["--seeds", "0-1", "-j", "2"], code=code)
+
+
+def test_resuming_from_another_experiments_checkpoint(folder):
     assert sweep(folder, LOADS_ITS_OWN) == []
-    (finding,) = sweep(folder, LOADS_ITS_OWN + "    # edited")
-    assert finding["level"] == "warning"
-    assert "Seed 0 read ckpt-0.pt, which an earlier revision" in finding["message"]
-    for path in folder.root.glob("ckpt-*"):
-        path.unlink()
-    assert sweep(folder, LOADS_ITS_OWN + "    # edited") == []
+    (finding,) = sweep(folder, LOADS_ITS_OWN, name="y", code=3)
+    assert "ckpt-0.pt, which seed 0 of x had written" in finding["message"]
+    assert "ckpt-{seed}.pt" in remedy(finding, "--own")
+
+
+def test_checkpoints_left_from_plain_runs(folder):
+    folder.write("ckpt-0.pt", "0.5")
+    (finding,) = sweep(folder, LOADS_ITS_OWN, code=3)
+    assert "ckpt-0.pt, which no recorded run wrote" in finding["message"]
+
+
+def test_an_unfinished_attempt_continues(folder):
+    body = LOADS_ITS_OWN + "    assert os.path.exists('.seedrun/go')"
+    sweep(folder, body, flags=("--seeds", "0"), code=1)
+    folder.write(".seedrun/go", "")
+    sweep(folder, body, flags=("--seeds", "0", "--resume"))
+    assert folder.runs("x")[-1]["files"]["continued"] == ["ckpt-0.pt"]
 
 
 def test_a_repeat_that_resumed_is_not_blamed_on_chance(folder):
@@ -110,48 +164,54 @@ def test_a_repeat_that_resumed_is_not_blamed_on_chance(folder):
     assert "The repeat read ckpt-1.pt" in " ".join(folder.seedrun("show", "x").stdout.split())
 
 
-def test_verify_says_that_the_recorded_run_had_resumed(folder):
-    body = """
-        if not os.path.exists("ckpt.pt"):
-            Path("ckpt.pt").write_text(str(random.random()))
-            if os.path.isdir(".seedrun"):
-                sys.exit("out of memory")
-        else:
-            Path("ckpt.pt").read_text()
-    """
-    folder.write("train.py", HEAD + textwrap.dedent(body) + TAIL)
-    folder.git("init")
-    folder.commit()
-    for code in (1, 0):
-        sweep(folder, body, flags=("--seeds", "0"), code=code)
-    done = folder.seedrun("verify", "x", "--clean", "--python", sys.executable, code=1)
-    assert "ckpt.pt (read then, made anew now)" in " ".join(done.stdout.split())
+def test_a_stale_cache_shows_no_equivalence(folder):
+    body = CACHES.replace("NAME", "features.pkl")
+    assert sweep(folder, body, flags=("--seeds", "0-4")) == []
+    findings = sweep(folder, body.replace('"1"', '"2"'), flags=("--seeds", "0-4"), name="y")
+    assert "delete features.pkl" in findings[0]["message"]
+    assert folder.json("report", "x", "y")["comparisons"][0]["verdict"] == "inconclusive"
 
 
 def test_resume_after_deleting_a_cache_that_the_runs_made(folder):
-    sweep(folder, HARMLESS["features made once"])
-    (folder.root / "features.pt").unlink()
-    sweep(folder, HARMLESS["features made once"], flags=("--seeds", "0-4", "--resume"))
-    assert len(folder.runs("x")) == 5
+    sweep(folder, CACHES)
+    (folder.root / "NAME").unlink()
+    sweep(folder, CACHES, flags=("--seeds", "0-4", "--resume"))
     assert len(list(folder.root.glob(".seedrun/**/manifest.json"))) == 5
 
 
+def test_settings_that_are_saved_back(folder):
+    body = """
+        config = json.load(open("config.json"))
+        random.random()
+        json.dump(config, open("config.json", "w"), indent=2)
+    """
+    for rate, seeds in ("0.1", "0-2"), ("0.2", "3-5"):
+        folder.write("config.json", f'{{"lr": {rate}}}')
+        assert sweep(folder, body, flags=("--seeds", seeds)) == []
+    assert [run["seed"] for run in folder.json("show", "x@2")["runs"]] == [3, 4, 5]
+
+
+def test_data_with_a_secrets_name(folder):
+    for content in "12":
+        folder.write("token.txt", content)
+        sweep(folder, "open('token.txt')", flags=("--seeds", content))
+    assert [run["seed"] for run in folder.json("show", "x@2")["runs"]] == [2]
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("sh"), reason="needs inotify")
 @pytest.mark.parametrize(
-    ("body", "is_taken"),
+    ("script", "jobs", "code"),
     [
-        (LOADS_ITS_OWN, True),
-        (HARMLESS["gathered results"], False),
-        (HARMLESS["features made once"], False),
-        (HARMLESS["save and load"], False),
+        ("cat state.txt; echo $SEED > state.txt", "1", 3),
+        ("echo $SEED > state.txt; cat state.txt", "1", 0),
+        ("sleep 0.3; echo $SEED > state.txt; sleep 0.3", "2", 3),
     ],
 )
-def test_resuming_from_the_checkpoint_of_the_other_experiment(folder, body, is_taken):
-    sweep(folder, body)
-    folder.seedrun("exec", "--name", "y", "--seeds", "0-2", "--", "python", "train.py", "--lr", "1")
-    messages = [
-        f["message"] for f in folder.json("report")["findings"] if f["code"] == "confounded"
-    ]
-    assert ["ckpt-0.pt (which x wrote)" in message for message in messages] == [True] * is_taken
+def test_other_programs(folder, script, jobs, code):
+    folder.write("run.sh", f"{script}\necho acc: 0.$SEED")
+    done = folder.seedrun("exec", "--seeds", "1-2", "-j", jobs, "--", "sh", "run.sh", code=code)
+    assert ("shared-output" in done.stdout) == bool(code)
+    assert "note [not-checked]" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""`not-checked`: what the hook could not observe in the runs of a Python script."""
+"""`not-checked`: what the hook could not observe in the runs."""
 
 from collections.abc import Iterator
 
@@ -24,6 +24,13 @@ def check(revision: Revision) -> Iterator[Finding]:
         else:
             message = f"Seeding and inputs were not checked, as Python ran without the hook: {why}."
             yield revision.finding(CODE, "warning", message)
+    elif any(map(_is_other_program, runs)):
+        data = "" if any(run.options.data for run in runs) else " Name its data with --data."
+        message = (
+            "seedrun cannot see inside this program, so its seeding, and the files that it read"
+            f" but that git does not track and nobody named, were not checked.{data}"
+        )
+        yield revision.finding(CODE, "note", message)
     for what, why in list(gaps.items())[:_MOST_PARTS]:
         message = (
             f"seedrun could not watch {what.removeprefix('hook ')} ({why}), so a fault there would"
@@ -42,6 +49,10 @@ def check(revision: Revision) -> Iterator[Finding]:
             " than the script had seeded. That can change the result, so run them again."
         )
         yield revision.finding(CODE, "warning", message)
+
+
+def _is_other_program(run: Manifest) -> bool:
+    return run.seeding.sources is None and not run.environment.python
 
 
 def _was_blind_to_draws(run: Manifest) -> bool:

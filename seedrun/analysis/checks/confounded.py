@@ -1,10 +1,8 @@
 """What else differs between two experiments that are compared."""
 
 from collections.abc import Container, Iterable
-from itertools import permutations
 
 from seedrun.analysis import snapshots
-from seedrun.analysis.checks.independence import handed_on
 from seedrun.analysis.revisions import written_by
 from seedrun.model.captured import Environment
 from seedrun.model.inputs import changes_by_aspect
@@ -34,10 +32,6 @@ def differences(baseline: Results, candidate: Results) -> dict[str, list[str]] |
     # What only some seeds read, as the first does to fill a cache, sets no experiment apart.
     if all(unshared := [_unshared_data(*pair) for pair in every]):
         found["data"] += [path for paths in unshared for path in paths]
-    for writer, reader in permutations((baseline.revision, candidate.revision)):
-        if writer is not reader:
-            taken = handed_on(writer.runs, reader)
-            found["data"] += [f"{path} (which {writer.name} wrote)" for path, _, _ in taken]
     machines = [hardware_of(runs.values()) for runs in (before, after)]
     if machines[0] != machines[1]:
         found["hardware"] = [" → ".join(listed(names) or "unknown" for names in machines)]

@@ -8,7 +8,7 @@ import builtins
 import os
 import sys
 
-from . import imports, places, run
+from . import imports, origins, places, run
 from .patching import Call, attempt, watch
 from .streams import derive
 
@@ -79,6 +79,7 @@ def _failure_of(code: object) -> str:
 def _end(failure: str) -> None:
     if run.active:
         attempt(run.tell_sources, "finish")
+        attempt(origins.finish)
         attempt(imports.check_patches)
         if names := sys.modules.get(f"{__package__}.drawn_names"):
             attempt(names.remember)

@@ -11,7 +11,7 @@ import os
 import stat
 import sys
 
-from . import imports, places, run
+from . import imports, origins, places, run
 from .patching import Call, attempt, disguised, watch
 
 TYPE_CHECKING = False
@@ -29,17 +29,20 @@ _seen: set[tuple[str, str]] = set()
 _asked: set[object] = set()
 _missed = 0
 _counted: set[str] = set()
+# The path of each spelling that was opened for writing, and that counts.
+_written: dict[object, str] = {}
 is_full = False
 
 
 def install() -> None:
+    imports.PATCHES.update(origins.PATCHES)
     watch(builtins, "open", after=_opened, not_found=_not_opened)
     io.open = builtins.open
     watch(io, "open_code", after=lambda call: imports.record_code(call.get(0, "path")))
     watch(os, "open", after=_opened_descriptor)
     _watch_stat()
     for name in ("chdir", "fchdir"):
-        watch(os, name, after=lambda call: _asked.clear())
+        watch(os, name, after=_changed_folder)
     watch(os, "listdir", after=_listed)
     watch(os, "scandir", after=_listed)
     watch(os, "mkdir", after=_made_folder)
@@ -47,16 +50,27 @@ def install() -> None:
     watch(os, "replace", after=renamed)
 
 
+def _changed_folder(call: Call) -> None:
+    _asked.clear()
+    _written.clear()
+
+
 def note(file: Any, mode: str) -> None:
     """Record a use of a path, given a mode as `open` takes it. Anything else is ignored."""
     if is_full or not isinstance(file, (str, bytes, os.PathLike)):
         return
     spelling = os.fspath(file), mode
-    if spelling in _asked:
+    if spelling in _written:
+        origins.writing(_written[spelling])
+    if spelling in _asked or spelling in _written:
         return
     path = os.path.abspath(os.fsdecode(file))
     if (path, mode) in _seen or places.is_library(path):
-        _asked.add(spelling)
+        if path in _counted and mode.strip("rbtU"):
+            _written[spelling] = path
+            origins.writing(path)
+        else:
+            _asked.add(spelling)
         return
     from . import noise, snapshots
 
@@ -77,11 +91,14 @@ def note(file: Any, mode: str) -> None:
     _counted.add(path)
     if "r" in mode and (found := signature(path)):
         write("read", path, *found)
+        origins.read(path, found[0], places.module_of(caller) if caller else "")
     if mode.strip("rbtU"):
         _note_name(path)
         if "a" in mode:
             write("appending", path, *signature(path)[:1])
         write("write", path, "append" if "a" in mode else "replace", _origin())
+        _written[spelling] = path
+        origins.writing(path, until_exit=mode == "ra")
 
 
 def signature(path: str) -> tuple[int, ...]:
@@ -102,22 +119,19 @@ def write(*fields: object) -> None:
 
 
 def _origin() -> str:
-    """Whether what is being written can depend on the seed."""
-    for frame in places.callers():
-        name = frame.f_code.co_name
-        if "download" in name or name == "urlretrieve":
-            return "download"
-        if places.module_of(frame) == "tempfile":
-            return "temporary"
-    # Under torch, nothing that is saved depends on the seed before a draw.
-    informed = run.handed and "torch" not in sys.modules
-    return "seeded" if informed or run.tell_sources("anything_drawn") else "unseeded"
+    """Whether the file is one of `tempfile`'s, which is no output unless it is renamed."""
+    is_temporary = any(places.module_of(frame) == "tempfile" for frame in places.callers())
+    return "temporary" if is_temporary else ""
 
 
 def _opened(call: Call) -> None:
     # An opener chooses the real path itself, and `os.open` then reports it.
     if not call.kwargs.get("opener"):
-        note(call.get(0, "file"), call.get(1, "mode", "r"))
+        file, mode = call.get(0, "file"), call.get(1, "mode", "r")
+        note(file, mode)
+        is_named = mode.strip("rbtU") and not isinstance(file, int)
+        if is_named and (path := _written.get((os.fspath(file), mode))):
+            origins.watch_closing(path, call.result)
 
 
 def _not_opened(call: Call) -> None:
@@ -168,6 +182,7 @@ def _note_missed(file: Any, direct: bool) -> None:
     if not noise.is_noise(path, direct):
         _missed += 1
         write("missed", path)
+        origins.looked_for(path)
 
 
 def _opened_descriptor(call: Call) -> None:
@@ -213,3 +228,4 @@ def renamed(call: Call) -> None:
         write("moved", source, target if is_folder else "")
         if not is_folder:
             note(target, "w")
+            origins.moved(source, target)

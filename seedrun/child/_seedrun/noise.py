@@ -12,13 +12,10 @@ _BY_PRODUCTS = re.compile(
     r"|joblib_memmapping_[^/]*|pymp-[^/]*|__autograph_generated[^/]*|\.triton)(/|$)"
     r"|\.(pyc|pyi|so|lock|nbi|nbc)$|^/dev/shm/(torch_|psm_|pym-|sem\.)"
 )
+# Places that hold nothing but credentials, which change without changing a result.
 _CREDENTIALS = re.compile(
     r"/\.(ssh|aws|gnupg|kube|azure|docker)/"
-    r"|/(\.env(\.[^/]*)?|[^/]*\.(env|pem|key|p12|pfx)|[._]netrc|\.pgpass|\.pypirc|\.git-credentials"
-    r"|id_(rsa|ecdsa|ed25519)|kaggle\.json|service[-_]account[^/]*\.json"
-    r"|([^/]*[-_.])?(credentials|secrets?|api[-_]?keys?)(\.(json|ya?ml|toml|txt|ini))?"
-    r"|((hf|access|auth|api)[-_]|\.)?token(\.txt|\.json)?)$",
-    re.IGNORECASE,
+    r"|/(\.env(\.[^/]*)?|[._]netrc|\.pgpass|\.pypirc|\.git-credentials)$"
 )
 _CACHE_VARIABLES = (
     *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "HF_HOME", "HF_HUB_CACHE", "HF_DATASETS_CACHE"),

@@ -6,6 +6,7 @@ A row has the module, its functions, the position and keyword of the path, and h
   tree  read, and it may be a folder or a glob
   w     written, and it may be a folder
   mode  as the next argument says, in the words of `open`
+  draw  no path: it trains with a generator that the hook cannot watch
   listdir, glob, rename: as by the standard library's function
 
 A library's writers belong here with its readers, or what a run writes and reads back would be
@@ -37,10 +38,15 @@ OPENERS = (
     ("pyarrow.ipc", "RecordBatchStreamReader.__init__", 1, "source", "r"),
     ("pyarrow.ipc", "RecordBatchFileWriter.__init__", 1, "sink", "w"),
     ("pyarrow.ipc", "RecordBatchStreamWriter.__init__", 1, "sink", "w"),
+    ("pyarrow.orc", "ORCFile.__init__", 1, "source", "r"),
+    ("pyarrow.orc", "ORCWriter.__init__", 1, "where", "w"),
+    ("pyarrow.fs", "FileSystem.open_input_file FileSystem.open_input_stream", 1, "path", "r"),
+    ("pyarrow.fs", "FileSystem.open_output_stream", 1, "path", "w"),
     ("pyarrow.parquet", "ParquetDataset.__init__", 1, "path_or_paths", "tree"),
     ("pyarrow.parquet", "ParquetFile.__init__", 1, "source", "r"),
     ("pyarrow.parquet", "ParquetWriter.__init__", 1, "where", "w"),
     ("polars", _each("read_{}", "scan_{}"), 0, "source", "tree"),
+    ("polars", "read_lines scan_lines", 0, "source", "tree"),
     ("polars", _each("DataFrame.write_{}"), 1, "file", "w"),
     ("polars", _each("LazyFrame.sink_{}"), 1, "path", "w"),
     # `load_dataset` opens its files once, and from then on only its cache of them.
@@ -89,6 +95,9 @@ OPENERS = (
     ("xgboost.core", "DMatrix.__init__", 1, "data", "r"),
     ("xgboost.core", "Booster.load_model", 1, "fname", "r"),
     ("xgboost.core", "Booster.save_model DMatrix.save_binary", 1, "fname", "w"),
+    ("xgboost.core", "Booster.update Booster.boost", 0, "", "draw"),
+    ("lightgbm.basic", "Booster.update", 0, "", "draw"),
+    ("catboost.core", "CatBoost.fit CatBoost._fit", 0, "", "draw"),
     ("lightgbm.basic", "Dataset.__init__ Booster.predict", 1, "data", "r"),
     ("lightgbm.basic", "Booster.__init__", 3, "model_file", "r"),
     ("lightgbm.basic", "Booster.save_model Dataset.save_binary", 1, "filename", "w"),

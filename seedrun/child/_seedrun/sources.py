@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _VALUES_KEPT = 100_000
 # With more seedings from one place, one of them is taken to be drawn from.
 _MOST_AWAITED = 100
+_MOST_FOLLOWED = 16
 # What a private generator is for, by the module that made it; see `model.seeding.SourceKind`.
 _KINDS = (
     ("sklearn.datasets", "data"),
@@ -71,9 +72,11 @@ class Source:
             self.unreported.append(number)
         return value
 
-    def drew(self) -> None:
-        global _drawn
+    def drew(self, *, is_followed: bool = False) -> None:
+        """`is_followed` says that `count_draws` sees this generator's draws for itself."""
+        global _drawn, _draws
         _drawn = True
+        _draws += not is_followed and self.kind != "internal"
         if run.is_worker:
             run.write_once("worker_drew")
         if self.drawn_after != _latest:
@@ -159,7 +162,13 @@ generators: list[Global] = []
 _sources: dict[tuple[str, ...], Source] = {}
 # Private generators not yet seen to draw, each with its first state.
 _undrawn: list[tuple[Source, State, object]] = []
+# The latest private generators, each with its state when draws were last counted.
+_followed: list[tuple[State, object]] = []
 _latest = 1
+# It rises whenever a draw is noticed.
+_draws = 0
+# True while a generator is made that will be given to `follow`.
+will_follow = False
 _drawn = _seeding = finishing = False
 
 
@@ -202,12 +211,41 @@ def _kind_at(site: sites.Site, value: Any) -> str:
 
 def await_draw(source: Source | None, state: State | None) -> None:
     """Watch a private generator that was just seeded. Without `state`, take it to be used."""
+    global _draws
+    # numpy's entropy has no state of its own to follow.
+    is_entropy = source and source.key[:2] == ("numpy.default_rng", "fresh")
+    if source and source.kind != "internal" and not (will_follow or is_entropy):
+        if state and source.seedings <= _MOST_AWAITED:
+            follow(state)
+        else:
+            _draws += 1
     if source is None or source.drawn_after:
         return
     if state is None or awaited(source) >= _MOST_AWAITED:
-        source.drew()
+        source.drew(is_followed=will_follow)
     else:
         _undrawn.append((source, state, state()))
+
+
+def follow(state: State) -> None:
+    """Have `count_draws` watch a private generator. One that is dropped is taken to be used."""
+    global _draws
+    _followed.append((state, state()))
+    if len(_followed) > _MOST_FOLLOWED:
+        del _followed[0]
+        _draws += 1
+
+
+def count_draws() -> int:
+    """A number that is higher than at the last call if anything was drawn in between."""
+    global _draws
+    # Past the end, libraries may be half unloaded.
+    if not finishing:
+        check_draws()
+        now = [(state, state()) for state, _ in _followed]
+        _draws += now != _followed
+        _followed[:] = now
+    return _draws
 
 
 def awaited(source: Source) -> int:
@@ -264,6 +302,7 @@ def restart() -> None:
     """Seed every global generator, in a process that has just become a run."""
     _sources.clear()
     _undrawn.clear()
+    _followed.clear()
     sites.forget()
     for generator in generators:
         generator.source = None
@@ -287,5 +326,6 @@ def follow_run() -> None:
 
 def finish() -> None:
     global finishing
+    count_draws()
     finishing = True
     report()

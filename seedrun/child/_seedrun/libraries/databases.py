@@ -1,4 +1,4 @@
-"""Databases in files. One is data until the run changes it, and from then on a log."""
+"""Databases in files. A run that only adds rows to one has not read it."""
 
 from __future__ import annotations
 
@@ -38,11 +38,16 @@ def patch_sqlite(sqlite: Any) -> None:
         def authorize(action: int, subject: str, _: str, database: str, *rest: object) -> Any:
             if run.active and action in writes and database == "main":
                 attempt(note, paths, "a")
+            elif run.active and action == sqlite.SQLITE_READ and subject[:7] != "sqlite_":
+                for path in paths:
+                    run.write_once("queried", path)
             elif run.active and action == sqlite.SQLITE_ATTACH and subject:
                 attempt(note, _sqlite_files(subject), _UPDATE)
             return sqlite.SQLITE_OK
 
         note(paths, "r")
+        for path in paths:
+            run.write_once("connected", path)
         call.result.set_authorizer(authorize)
 
     watch(sqlite, "connect", after=connected)

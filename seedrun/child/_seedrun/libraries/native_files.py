@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from functools import partial
 
-from .. import files
+from .. import files, origins
 from ..openers import OPENERS
 from ..patching import Call, watch
 
@@ -38,7 +38,9 @@ def patch_sentencepiece(module: Any) -> None:
 
 def _opened(position: int, keyword: str, use: str, call: Call) -> None:
     argument = call.get(position, keyword)
-    if use == "mode":
+    if use == "draw":
+        origins.drew_unseen()
+    elif use == "mode":
         note(argument, call.get(position + 1, "mode") or "r")
     elif use != "rename":
         note(argument, use)

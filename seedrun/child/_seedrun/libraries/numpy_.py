@@ -50,7 +50,19 @@ def patch(random: Any) -> None:
         (module, "randbits", random.PCG64, None, _replace_entropy),
     ):
         watch_private(owner, name, trial, before, after)
+    watch(random, "default_rng", _making_generator, _made_generator)
     watch(random, "set_state", lambda call: generator.check(), lambda call: generator.restored())
+
+
+def _making_generator(call: Call) -> None:
+    sources.will_follow = True
+
+
+def _made_generator(call: Call) -> None:
+    sources.will_follow = False
+    if not run.importing:
+        bits = call.result.bit_generator
+        sources.follow(lambda: _state(bits))
 
 
 def _await_draw(source: sources.Source | None, bits: Any) -> None:
