@@ -34,6 +34,8 @@ class FileUses:
     def __init__(self, experiment: Experiment, store: Store, history: Sequence[Manifest]) -> None:
         self._experiment, self._project, self._store = experiment, experiment.project, store
         self._earlier = {name for run in history for name in (run.files or FileUse()).made}
+        # Inputs that runs rewrite while others read them, each as the first to end had found it.
+        self._in_flux: dict[str, str] = {}
         self._only_read = {name for run in history for name in _only_read(run)}
 
     def shared(self) -> list[str]:
@@ -84,7 +86,9 @@ class FileUses:
                 if is_same == (run.name, run.task, run.seed) and not left.is_finished:
                     use.continued.append(name)
         use.reworked = [n for n in use.made if n in stamps and n not in found and n not in unread]
-        values = self._first_values(run, seen, found)
+        values = {} if run.slurm else self._first_values(run, seen, found)
+        if not is_alone:
+            values = {key: self._in_flux.setdefault(key, value) for key, value in values.items()}
         # A tracked file that the run only read was edited by a person when it last changed.
         values |= {
             key: tracked[key]
@@ -109,7 +113,7 @@ class FileUses:
         edited = {key: tracked[key] for key in changed if now[key] == OUTPUT and key in tracked}
         # Those that a run rewrites are outputs, whatever they held when the first run began.
         edited = {k: v for k, v in edited.items() if split_key(k)[1] in self._only_read}
-        return now | {key: value for key, value in first.items() if value} | edited
+        return now | {key: value for key, value in first.items() if value} | edited | self._in_flux
 
     def _left_as(self, stamps: Mapping[str, Stamp]) -> dict[str, Left]:
         records = read_left(self._store.root, stamps)

@@ -64,7 +64,8 @@ def is_among(name: str, paths: Iterable[str]) -> bool:
     """Whether a file is one of these or lies in one. They may hold `{seed}` and `*`."""
     for path in paths:
         pattern = re.escape(path).replace(r"\{seed\}", r"\d+").replace(r"\*", "[^/]*")
-        if re.match(f"{pattern}(/|$)", name):
+        # SQLite keeps a database's latest changes in a file beside it.
+        if re.match(f"{pattern}(/|$|-wal$)", name):
             return True
     return False
 

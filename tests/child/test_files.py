@@ -35,6 +35,7 @@ def test_data_is_kept_and_noise_left_out(folder):
         "../elsewhere/data.csv",
         "config.yaml",
         "odd\t%09\n.csv",
+        "secrets.yaml",
         "tokens.txt",
     ]
     assert names(folder, seen.modules) == ["settings.py", "train.py"]

@@ -238,6 +238,7 @@ def test_a_database_of_data_splits_runs_and_one_of_results_does_not(folder, jour
     folder.run(
         "python", "-c", f"{edit.format(1)}; sqlite3.connect('tracking.db').executescript('{setup}')"
     )
-    assert levels(folder.json("exec", "-j", "3", "--", "python", "train.py")) == {}
+    result = folder.json("exec", "-j", "3", "--shared", "tracking.db", "--", "python", "train.py")
+    assert set(levels(result).values()) <= {"note"}
     done = folder.seedrun("exec", "--seeds", "5-6", "--", "python", "train.py", code=3)
     assert "data.db changed" in done.stderr

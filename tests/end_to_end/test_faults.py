@@ -71,7 +71,7 @@ def test_a_full_disk(folder, small_disk):
     assert "score: 1.25\n" in done.stdout
     first, second, cut, *_ = folder.runs("train")
     assert (first["metrics"], second["metrics"]) == ({"score": 1}, {"score": 1.125})
-    assert (cut["status"], cut["metrics"]) == ("finished", {})
+    assert (cut["status"], cut["metrics"]) == ("failed", {})
     assert "cut short" in cut["missing"]["stdout.log"]
 
     subprocess.run(["cp", "/dev/zero", small_disk / "filler"], capture_output=True)

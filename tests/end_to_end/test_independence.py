@@ -230,3 +230,16 @@ def test_tracked_results_of_a_wrapper_at_once(folder, wrapper, body, code):
     folder.git("init")
     folder.commit()
     folder.seedrun("exec", "--seeds", "0-1", "-j", "2", "--", "sh", "run.sh", code=code)
+
+
+def test_an_edit_during_a_shell_script_is_no_output_for_good(folder):
+    folder.write("params.json", "1")
+    edit = "[ -e .seedrun/edit ] && rm .seedrun/edit && echo 22 > params.json"
+    folder.write("run.sh", f"cat params.json; {edit}; echo acc: 0.$SEED")
+    folder.git("init")
+    folder.commit()
+    folder.write(".seedrun/edit", "")
+    for seeds, rate in ("1", "1"), ("2", "333"), ("3", "4444"):
+        folder.write("params.json", rate)
+        folder.seedrun("exec", "--name", "x", "--seeds", seeds, "--", "sh", "run.sh")
+    assert [run["seed"] for run in folder.runs("x")] == [3]

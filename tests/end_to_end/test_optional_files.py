@@ -54,7 +54,8 @@ def test_one_that_was_deleted_is_noticed_too(folder):
     ],
 )
 def test_looking_for_a_file_splits_nothing_by_itself(folder, code):
-    folder.write("train.py", PRELUDE + code)
+    draw = 'print("acc:", random.random())\n'
+    folder.write("train.py", f"{PRELUDE.replace(draw, '')}{code}\n{draw}")
     run(folder, "0-2", "--of", "0-3")
     folder.write("notes.txt", "new")
     run(folder, "0-3", "--resume")

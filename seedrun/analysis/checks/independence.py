@@ -64,6 +64,11 @@ _MESSAGES: dict[str, tuple[str, Level, str]] = {
         "Seed {seed} used {paths}, which {writer} wrote after it had drawn random numbers. "
         + _UNDECIDED,
     ),
+    "passed-on": (
+        CODE,
+        "error",
+        "Seed {seed} read and rewrote {paths} after {writer}. " + _EITHER,
+    ),
     "stale": (
         STALE_CACHE,
         "warning",
@@ -103,12 +108,10 @@ def lets_sweep_go_on(finding: Finding) -> bool:
 
 
 def _cases(revision: Revision) -> Iterator[_Case]:
-    if not any(
-        run.outputs or (run.files and (run.files.made or run.files.taken)) for run in revision.runs
-    ):
-        return
     shared = {path for run in revision.runs for path in run.shared}
     made = {run.id: _made_by(run) for run in revision.runs}
+    if not any(made.values()) and not any(run.files and run.files.taken for run in revision.runs):
+        return
     for case in (*_reads(revision, made), *_overlaps(revision, made)):
         if case.kind != "stale" and is_among(case.path, shared):
             yield _Case("shared", case.path, case.reader, case.writer)
@@ -166,6 +169,9 @@ def _judged(
         kind = "continued"
     elif is_sibling and writer.origin != "plain":
         kind = "sibling" if writer.origin in _DRAWN else "undecided"
+    # The arms of `variance` are one experiment under several names.
+    elif is_rewritten and (is_sibling or run.purpose == "variance"):
+        kind = "passed-on"
     elif writer.origin in _DRAWN and (writer.looked or is_rewritten):
         kind = "resumed"
     else:
