@@ -37,15 +37,20 @@ class OwnFiles:
                 raise SeedrunError(f"--own {path} holds the project or the store; name an output.")
         # Where several calls share the list, the other seeds may be running.
         sweep, runs = self._experiment.sweep, self._store.load()
-        for seed in [job.seed] if sweep.declared and not is_alone else seeds_in(sweep.seeds):
-            for path in self._present(replace(job, seed=seed)):
+        seeds = [job.seed] if sweep.declared and not is_alone else seeds_in(sweep.seeds)
+        jobs = [replace(job, seed=seed) for seed in seeds]
+        for each in jobs:
+            for path in self._present(each):
                 self._writers_of(path, runs)
+        # A script may look at the files of later seeds too.
+        for each in jobs if is_alone else ():
+            self.clear(each, runs)
         self._is_checked = True
 
-    def clear(self, job: Job) -> None:
+    def clear(self, job: Job, runs: list[Manifest] | None = None) -> None:
         """Hand what earlier runs left to them, unless this seed can go on from it."""
         for path in self._present(job):
-            if not (writers := self._writers_of(path, self._store.load())):
+            if not (writers := self._writers_of(path, runs or self._store.load())):
                 continue
             last = max(writers, key=lambda run: run.id)
             mine = self._experiment.name, self._experiment.task, job.seed

@@ -109,7 +109,7 @@ def test_the_run_shows_what_could_not_be_foreseen(script, code, changed):
 )
 def test_the_same_data_is_pooled(script, code, changed):
     script.write("train.py", PRELUDE + code)
-    run(script, "0-1", "--of", "0-2")
+    run(script, "0-1", "--of", "0-2", "--shared", "results", "--shared", "data/processed.npy")
     change(script, changed)
     run(script, "0-2", "--resume")
     assert pooled(script) == [0, 1, 2]
@@ -117,7 +117,7 @@ def test_the_same_data_is_pooled(script, code, changed):
 
 def test_parallel_seeds_that_gather_each_others_results(script):
     script.write("train.py", PRELUDE + "read(glob.glob('seed-*.txt')); save(f'seed-{seed}.txt')")
-    run(script, "0-5", "-j", "3")
+    run(script, "0-5", "-j", "3", "--shared", "seed-{seed}.txt")
     assert pooled(script) and "mixed-runs" not in levels(script.json("report"))
 
 

@@ -263,15 +263,19 @@ def _message(template: str, cases: list[_Case], revision: Revision) -> str:
 def _for_flags(cases: list[_Case]) -> list[str]:
     """The paths as they are typed where the runs started. Many are named by their folder."""
     run = cases[0].reader
-    paths = list(dict.fromkeys(case.path for case in cases))
+    paths = list(dict.fromkeys(map(_for_every_seed, cases)))
     if len(paths) > 3:
         paths = list(dict.fromkeys(os.path.dirname(path) or path for path in paths))
-    if cases[0].kind in ("resumed", "left") and (
-        cases[0].kind == "left" or cases[0].writer.seed == run.seed
-    ):
-        last_seed = rf"(?<!\d){run.seed}(?!\d)(?!.*(?<!\d){run.seed}(?!\d))"
-        paths = [re.sub(last_seed, "{seed}", path) for path in paths]
     return [p if os.path.isabs(p) else os.path.relpath(p, run.working_directory) for p in paths]
+
+
+def _for_every_seed(case: _Case) -> str:
+    """The path, with `{seed}` for the number by which each seed has a file of its own."""
+    run = case.reader
+    seed = run.seed if case.kind == "left" else case.writer.seed
+    pattern = re.sub(rf"(?<!\d){seed}(?!\d)(?!.*(?<!\d){seed}(?!\d))", "{seed}", case.path)
+    is_numbered = seed == run.seed or pattern.replace("{seed}", str(run.seed)) in run.outputs
+    return pattern if is_numbered else case.path
 
 
 def _command_with_own(run: Manifest, paths: list[str]) -> str:
