@@ -12,6 +12,7 @@ from seedrun.model.inputs import ABSENT, changes, split_key
 from seedrun.model.results import Finding, Revision
 from seedrun.project import Project
 from seedrun.store import Store
+from seedrun.store.bundle import BundleStore
 from seedrun.store.cache import Cache
 from seedrun.words import listed
 
@@ -19,12 +20,15 @@ from seedrun.words import listed
 class Staleness:
     def __init__(self, store: Store) -> None:
         self._project = Project.here()
+        # A bundle is a record of other code on purpose.
+        self._is_bundle = isinstance(store, BundleStore)
         self._syntax = SyntaxDigests(Cache(store.cache))
         self._checksum = cache(self._checksum_now)
 
     def check(self, revision: Revision) -> Iterator[Finding]:
         # The code of another project, or of a clone elsewhere, is not the code that is here.
-        if not revision.counted or revision.runs[-1].root != str(self._project.root):
+        is_here = not self._is_bundle and revision.runs[-1].root == str(self._project.root)
+        if not (revision.counted and is_here):
             return
         then = present_inputs_of(revision)
         code = (key for key in then if key.startswith("code:") and then[key].startswith("sha256:"))

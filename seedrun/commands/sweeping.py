@@ -144,11 +144,14 @@ class Call:
         """Once for the whole call. `verify` has a folder of its own instead."""
         if self._snapshot or self.experiments[0].purpose == "verify":
             return
-        parent = self.store.root / "snapshots"
-        self._snapshot = new_folder(parent, outlives_seedrun=bool(self.backend))
-        atexit.register(self._thaw)
         written = written_by(run for history in self._history.values() for run in history)
-        freeze(self._snapshot, self.experiments, self._probes, written)
+        atexit.register(self._thaw)
+        try:
+            parent = self.store.root / "snapshots"
+            self._snapshot = new_folder(parent, outlives_seedrun=bool(self.backend))
+            freeze(self._snapshot, self.experiments, self._probes, written)
+        except OSError as error:
+            raise self.store.unwritable(error) from None
 
     def _thaw(self) -> None:
         if self._snapshot:

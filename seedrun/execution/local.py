@@ -117,8 +117,7 @@ class LocalSweep:
             attempt = watch.runner.begin(job, survey, has_stdin=len(self._slots) == 1)
             watch.note_start(attempt.run)
             echoes = self._progress.started(attempt.run)
-            is_last = self._progress.begun == self._progress.total
-            run = watch.runner.perform(attempt, guard, echoes, is_last=is_last)
+            run = watch.runner.perform(attempt, guard, echoes)
             self._progress.ended(run)
         finally:
             self._active.remove(job)

@@ -118,9 +118,7 @@ class Runner:
         before = files_before(job, files, self._store, is_alone=has_stdin)
         return Attempt(job, run, survey, launch, before, has_stdin)
 
-    def perform(
-        self, attempt: Attempt, guard: Guard, echoes: Sequence[Echo], *, is_last: bool
-    ) -> Manifest:
+    def perform(self, attempt: Attempt, guard: Guard, echoes: Sequence[Echo]) -> Manifest:
         run, files = attempt.run, RunFiles.of(attempt.run)
         kills = kills_for_memory()
         with contextlib.ExitStack() as stack:
@@ -132,9 +130,6 @@ class Runner:
             if outside := self._uses.watch_from_outside(is_alone=attempt.is_alone):
                 stack.callback(outside.finish)
             outcome = guard.run(attempt.launch, relays, files.beat)
-        if not is_last:
-            with self._lock:
-                self._surveyor.look_ahead()
         run.status, run.failure = self._ending(outcome, files, kills)
         run.exit_code = outcome.exit_code
         run.seconds, run.peak_memory_bytes = round(outcome.seconds, 3), outcome.peak_memory_bytes

@@ -93,9 +93,6 @@ class Surveyor:
         files = self._files.before(command, experiment.is_python)
         return Survey(code, files, tracked, self._interpreter)
 
-    def look_ahead(self) -> None:
-        pass
-
     def present_inputs(self, survey: Survey, recorded: Mapping[str, str]) -> dict[str, str]:
         """What a run would use if it started now, with each of the `recorded` inputs."""
         now = self._files.expected(survey.files, certain_only=False).inputs

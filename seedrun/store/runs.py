@@ -85,7 +85,7 @@ class Store:
             if not (self.root / MARKER).exists():
                 write_atomically(self.root / MARKER, msgspec.json.encode(Versioned(FORMAT)))
         except OSError as error:
-            raise self._unwritable(error) from None
+            raise self.unwritable(error) from None
 
     def claim(self, name: str, seed: int, *, for_later: bool = False) -> RunFiles:
         """Make a directory that no other attempt has. Its name is the run's id."""
@@ -97,7 +97,7 @@ class Store:
             files.output.mkdir()
             files.heartbeat.write_bytes(bytes(0 if for_later else RESERVE_BYTES))
         except OSError as error:
-            raise self._unwritable(error) from None
+            raise self.unwritable(error) from None
         return files
 
     def take_up(self, run: Manifest) -> RunFiles:
@@ -135,7 +135,7 @@ class Store:
             content = msgspec.json.format(msgspec.json.encode(run))
             self._write(files.manifest, content + b"\n")
         except OSError as error:
-            raise self._unwritable(error) from None
+            raise self.unwritable(error) from None
 
     def attach(self, run: Manifest, name: str, content: bytes) -> str:
         """Keep a file with a run, and give its checksum. Equal files share their disk space."""
@@ -253,7 +253,7 @@ class Store:
     def _folder(self, name: str) -> Path:
         return self.root / "runs" / (re.sub(r"[^\w.=+-]+", "_", name)[:60].strip(".") or "_")
 
-    def _unwritable(self, error: OSError) -> SeedrunError:
+    def unwritable(self, error: OSError) -> SeedrunError:
         return SeedrunError(
             f"Cannot write to the store {self.root} ({error.strerror}); free some space, or choose"
             " another place with --store."

@@ -144,6 +144,8 @@ def test_a_recheck_carries_the_runs_over(project):
     assert "carried over, checked on seed 0" in " ".join(project.seedrun("audit").stdout.split())
     run(project, "0-4", "--resume", "--recheck")
     assert len(list(project.root.glob(".seedrun/runs/a/*"))) == 6
+    project.seedrun("exec", "--name", "b", "--", "python", "train.py")
+    assert "confounded" not in levels(project.json("report"))
 
 
 def test_verify_carries_the_runs_over(project):

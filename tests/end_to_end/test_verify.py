@@ -70,7 +70,7 @@ def test_what_changed_is_named(project):
     project.write("data.csv", "1")
     record(project, script("seed += int(open('data.csv').read())"))
     project.write("data.csv", "2")
-    project.write("train.py", script("seed += int(open('data.csv').read())  # edited"))
+    project.write("train.py", script("seed += int(open('data.csv').read()); edited = True"))
     (check,) = project.json("verify", "train", code=1)["seeds"]
     assert check["changes"] == {"code": ["train.py"], "data": ["data.csv"]}
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Container, Iterable
 
+from msgspec.structs import replace
+
 from seedrun.analysis import snapshots
-from seedrun.analysis.revisions import written_by
+from seedrun.analysis.revisions import present_inputs_of, written_by
 from seedrun.model.captured import Environment
-from seedrun.model.inputs import changes_by_aspect
+from seedrun.model.inputs import aspect_of, changes_by_aspect
 from seedrun.model.manifest import Manifest
-from seedrun.model.results import Finding, Level, Results
+from seedrun.model.results import Finding, Level, Results, Revision
 from seedrun.words import listed
 
 ASPECTS = ("code", "data", "packages", "hardware", "models")
@@ -17,7 +19,7 @@ def differences(baseline: Results, candidate: Results) -> dict[str, list[str]] |
     """Each aspect that differs, with what does in words. None where a side has no manifests."""
     if not (baseline.revision and candidate.revision):
         return None
-    before, after = baseline.revision.counted, candidate.revision.counted
+    before, after = _as_carried_over(baseline.revision), _as_carried_over(candidate.revision)
     if not (before and after):
         return None
     # Seeds may read files of their own, so like is set against like where it can be.
@@ -57,6 +59,14 @@ def check(
         )
     level: Level = "warning" if unexpected else "note"
     return [candidate.finding("confounded", level, message)]
+
+
+def _as_carried_over(revision: Revision) -> dict[int, Manifest]:
+    """Its runs, each with the newest code that its result is known to hold for."""
+    if not revision.carriers:
+        return revision.counted
+    code = {k: v for k, v in present_inputs_of(revision).items() if aspect_of(k) == "code"}
+    return {seed: replace(run, inputs=run.inputs | code) for seed, run in revision.counted.items()}
 
 
 def hardware_of(runs: Iterable[Manifest]) -> list[str]:

@@ -73,7 +73,8 @@ def _is_made_if_absent(name: str, writer: Manifest, reader: Manifest) -> bool:
         return True
     if (writer.template, writer.task) == (reader.template, reader.task):
         return True
-    is_cache = name in writer.seeding.unseeded_outputs
+    made = writer.files.made.get(name) if writer.files else None
+    is_cache = name in writer.seeding.unseeded_outputs or bool(made and made.looked)
     return is_cache and writer.metrics.keys() == reader.metrics.keys()
 
 
