@@ -54,6 +54,9 @@ def hints_for(revision: Revision, has_result: bool) -> list[str]:
     if not has_result:
         advice = "no result was found; print a line such as `test_acc: 0.93`."
         return [advice, *ways_to_read(run, revision.name)]
+    # A search hides its held-out results, which the closing line would show.
+    if run.purpose == "search":
+        return []
     read = [float(value) for value in run.metrics.values()]
     return [
         f"the closing line {line!r} was not read; if it is the result:"
