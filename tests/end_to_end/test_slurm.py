@@ -120,6 +120,8 @@ def test_detached_runs_are_pending_and_are_not_submitted_twice(folder, cluster):
     folder.seedrun(*HELD, "--detach", "--resume", *TRAIN)
     assert [run["seed"] for run in folder.runs("train")] == [0, 1, 2, 1]
     cluster.clear()
+    # Slurm may list the job as gone a moment before seedrun has completed the manifest.
+    wait_for(lambda: statuses(folder) != ["running"])
     assert statuses(folder) == ["interrupted"] * 4
 
 
@@ -264,7 +266,7 @@ def test_an_edit_midway_is_refused_and_undoing_it_lets_the_sweep_resume(project,
     assert "data.csv changed" in project.seedrun(*SLURM, *arguments, code=3).stderr
     project.write("data.csv", "")
     project.seedrun(*SLURM, "--resume", *arguments)
-    assert statuses(project) == ["finished", "interrupted", "finished"]
+    assert statuses(project) == ["failed", "interrupted", "finished", "finished"]
 
 
 def test_edits_to_other_files_stop_nothing_and_a_pending_run_knows_its_revision(project, cluster):

@@ -100,7 +100,7 @@ def test_other_data_fails_a_gate_until_it_is_allowed(project):
     train(project, "same", 0.7)
     train(project, "moved", 0.7, "more.csv")
     project.write("data.csv", "3\n")
-    project.write("train.py", TRAIN + "    # An edit.\n")
+    project.write("train.py", TRAIN + "    edited = True\n")
     train(project, "edited", 0.7)
 
     same = project.json("report", "base", "same", "--require", "better")
