@@ -10,6 +10,7 @@ import msgspec
 
 from seedrun.capture import snapshot
 from seedrun.capture.code import CodeState
+from seedrun.capture.packages import EDITABLE
 from seedrun.capture.programs import is_python, path_candidates
 from seedrun.child._seedrun.frozen_source import VARIABLE, FrozenSource
 from seedrun.child._seedrun.places import is_library
@@ -49,7 +50,7 @@ def _import_places(experiment: Experiment, probes: Probes) -> list[str]:
     if is_python(experiment.template[0]) and (interpreter := probes.interpreter(experiment)):
         sources = probes.packages.sources(interpreter.paths).values()
         paths += interpreter.paths
-        paths += (unquote(source.partition("file://")[2]) for source in sources)
+        paths += (each.removeprefix(EDITABLE) for each in sources if each.startswith(EDITABLE))
     places = (experiment.project.absolute(path) for path in paths if path)
     is_seedrun = Path(__file__).parents[2].samefile
     return [

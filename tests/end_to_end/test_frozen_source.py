@@ -1,5 +1,6 @@
 """Editing the source changes nothing for a sweep that has started."""
 
+import json
 import subprocess
 import textwrap
 from pathlib import Path
@@ -90,6 +91,31 @@ def test_under_a_wrapper_only_python_files_are_served(project):
     project.commit()
     words = "--", "sh", "-c", "python train.py"
     assert_unchanged(project, sweep_while(project, "sed -i s/1/2/ parts/model.py", *words))
+
+
+def test_an_editable_install_that_is_not_on_the_path(project):
+    library = project.write("../library/mine.py", "BONUS = 1\n").parent.resolve()
+    record = {"url": library.as_uri(), "dir_info": {"editable": True}}
+    for name, text in {
+        "direct_url.json": json.dumps(record),
+        "INSTALLER": "pip",
+        "METADATA": "",
+    }.items():
+        project.write(f"../site-packages/mine-1.dist-info/{name}", text)
+    project.env["PYTHONPATH"] = str(library.parent / "site-packages")
+    # Setuptools finds such a package with a finder of its own.
+    project.write(
+        "train.py",
+        f"""
+        import os, sys
+        os.system("sed -i s/1/2/ ../library/mine.py")
+        sys.path.append("{library}")
+        import mine
+        print("acc:", mine.BONUS)
+        """,
+    )
+    runs = project.json("exec", "--seeds", "0-1", "--", "python", "train.py")["runs"]
+    assert [run["metrics"]["acc"] for run in runs] == [1, 1]
 
 
 def test_a_traceback_shows_the_line_that_ran(project):
