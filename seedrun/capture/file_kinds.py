@@ -8,6 +8,8 @@ type Kind = Literal["code", "config", "data"]
 SHELL_SUFFIXES = (".sh", ".bash", ".zsh", ".sbatch", ".slurm")
 # What a folder of installed packages holds.
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+# Folders that never hold a project's own source.
+INSTALLED_OR_CACHED = {"__pycache__", "node_modules", "site-packages", "dist-packages"}
 _CODE = (
     *(".py", ".pyi", ".pyx", ".pxd", ".ipynb", *SHELL_SUFFIXES, ".r", ".jl", ".m", ".lua", ".pl"),
     *(".rb", ".js", ".mjs", ".ts", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".cu", ".cuh", ".rs"),

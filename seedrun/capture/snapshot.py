@@ -10,7 +10,7 @@ from pathlib import Path
 
 lazy import psutil
 
-from seedrun.capture.file_kinds import ENVIRONMENT_MARKS
+from seedrun.capture.file_kinds import ENVIRONMENT_MARKS, INSTALLED_OR_CACHED
 from seedrun.capture.git import GitError, Repository
 from seedrun.child._seedrun.frozen_source import CONFIG_SUFFIXES, LARGEST_CONFIG_BYTES
 
@@ -18,7 +18,6 @@ from seedrun.child._seedrun.frozen_source import CONFIG_SUFFIXES, LARGEST_CONFIG
 MOST_ENTRIES = 20_000
 MOST_ENTRIES_OF_A_FOLDER = 1_000
 LARGEST_PYTHON_BYTES = 10 << 20
-_NOT_OWN = {"__pycache__", "node_modules", "site-packages", "dist-packages"}
 _SUFFIXES = (".py", *CONFIG_SUFFIXES)
 
 
@@ -90,7 +89,7 @@ def _python_files(folders: list[str], *, is_root: bool = False) -> Iterator[str]
     left = MOST_ENTRIES
     for number, folder in enumerate(folders):
         name, is_top = os.path.basename(folder), is_root and not number
-        if left <= 0 or (not is_top and (name in _NOT_OWN or name.startswith("."))):
+        if left <= 0 or (not is_top and (name in INSTALLED_OR_CACHED or name.startswith("."))):
             continue
         with contextlib.suppress(OSError), os.scandir(folder) as listing:
             entries = list(islice(listing, MOST_ENTRIES_OF_A_FOLDER))

@@ -13,7 +13,7 @@ from itertools import islice
 import msgspec
 
 from seedrun.capture.checksums import Checksums
-from seedrun.capture.file_kinds import ENVIRONMENT_MARKS, is_written_by_hand
+from seedrun.capture.file_kinds import ENVIRONMENT_MARKS, INSTALLED_OR_CACHED, is_written_by_hand
 from seedrun.capture.secrets import is_secret_file
 from seedrun.capture.signatures import fingerprint, signature_now
 from seedrun.model.checksum import digest
@@ -25,7 +25,6 @@ MOST_ENTRIES = 30_000
 MOST_ENTRIES_OF_A_FOLDER = 2_000
 # Past this, files are known by size and time.
 MOST_HASHED_BYTES = 64 << 20
-_NOT_OWN = {"__pycache__", "node_modules", "site-packages", "dist-packages"}
 
 
 class Baseline(msgspec.Struct):
@@ -80,7 +79,7 @@ def _walk(tops: list[str], store: str) -> Iterator[str]:
     """Nearest files first, since that is where the source is."""
     waiting, seen = deque(tops), {store}
     while waiting and len(seen) < MOST_ENTRIES:
-        if (folder := waiting.popleft()) in seen or os.path.basename(folder) in _NOT_OWN:
+        if (folder := waiting.popleft()) in seen or os.path.basename(folder) in INSTALLED_OR_CACHED:
             continue
         seen.add(folder)
         with contextlib.suppress(OSError), os.scandir(folder) as listing:
